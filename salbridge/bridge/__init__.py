@@ -1,0 +1,1 @@
+"""The protocol: messages, geometry, clocks, the client and the server."""

@@ -1,0 +1,57 @@
+"""What the server needs of the recorder and the predictor that are handed to it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from salbridge.bridge.messages import Context, Frame, Hello, Prediction, TrialStart
+from salbridge.bridge.wire import Bytes, Packet, pack
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Source:
+    """A client, as it introduced itself to one run of the bridge."""
+
+    hello: Hello
+    header: Bytes
+    bridge: str
+    on_saved: Callable[[int], None]
+    """Call it from any thread, with the number up to which the source's messages are on disk."""
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    source: Source
+    trial: TrialStart | None
+    packet: Packet
+    received_ns: int
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    stream: str
+    frame: Frame
+    rgb: Bytes
+    context: Context
+    reply: Callable[[Packet], None]
+    """Call it from any thread."""
+
+    def fail(self, error: str) -> None:
+        """Tell the sender that no answer will come, if it is waiting for one."""
+        frame = self.frame
+        if frame.lockstep:
+            self.reply(pack(Prediction(camera=frame.camera, time_ns=frame.time_ns, frame_seq=frame.seq, error=error)))
+
+
+class RecordHandler(Protocol):
+    def submit(self, arrival: Arrival) -> bool:
+        """Queue a message without blocking. False: there is no room, and the client must send it again."""
+
+    def close(self) -> None: ...
+
+
+class PredictHandler(Protocol):
+    def submit(self, request: Request) -> None:
+        """Take a frame without blocking."""
+
+    def close(self) -> None: ...

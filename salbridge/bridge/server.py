@@ -1,0 +1,254 @@
+"""The bridge: one ROUTER socket that feeds the recorder losslessly and the predictor with the newest frames."""
+
+import logging
+import socket
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import zmq
+
+from salbridge.bridge import messages as m
+from salbridge.bridge.clocks import BridgeClock
+from salbridge.bridge.handlers import Arrival, PredictHandler, RecordHandler, Request, Source
+from salbridge.bridge.images import check_images
+from salbridge.bridge.wire import Bytes, Envelope, Packet, decode, pack, read_envelope, tcp_address
+from salbridge.errors import InputError, SalbridgeError
+
+MAX_PART_BYTES = 4 * m.MAX_SIDE**2
+PROBE_EVERY_S = 0.25
+FORGET_AFTER_S = 30.0
+_BURST = 200  # messages read before replies get their turn
+
+log = logging.getLogger("salbridge")
+
+
+class _Stream:
+    """Where one client stands."""
+
+    def __init__(self, source: Source, peer: bytes) -> None:
+        self.source, self.peer = source, peer
+        self.next_seq = source.hello.next_seq
+        self.saved_seq = self.next_seq - 1
+        self.trial = source.hello.trial
+        self.heard_at = time.monotonic()
+
+
+class Server:
+    """Binds at once; `run` serves until `stop`. Only `stop` and `send_to_seat` may be called from other threads."""
+
+    def __init__(self, address: str) -> None:
+        self.recorder: RecordHandler | None = None
+        self.predictor: PredictHandler | None = None
+        endpoint = tcp_address(address)
+        self._context = zmq.Context()
+        self._socket = self._context.socket(zmq.ROUTER)
+        self._socket.maxmsgsize = MAX_PART_BYTES
+        self._socket.linger = 200
+        try:
+            self._socket.bind(endpoint)
+        except zmq.ZMQError as error:
+            self._context.destroy()
+            raise SalbridgeError(
+                f"Cannot listen on {address}: {zmq.strerror(error.errno or 0)}. "
+                "Stop the other `salbridge serve`, or choose another address with --listen."
+            ) from None
+        self.address = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        self._clock = BridgeClock()
+        self._streams: dict[str, _Stream] = {}
+        self._peers: dict[bytes, _Stream] = {}
+        self._resynced: set[bytes] = set()
+        self._posted: deque[Callable[[], None]] = deque()
+        self._bell, self._bell_push = socket.socketpair()
+        self._bell_push.setblocking(False)
+        self._stopping = False
+
+    def run(self) -> None:
+        poller = zmq.Poller()
+        poller.register(self._socket, zmq.POLLIN)
+        poller.register(self._bell.fileno(), zmq.POLLIN)
+        probed_at = time.monotonic()
+        while not self._stopping:
+            if self._bell.fileno() in dict(poller.poll(50)):
+                self._bell.recv(4096)
+            self._run_posted()
+            for _ in range(_BURST):
+                if not int(self._socket.get(zmq.EVENTS)) & zmq.POLLIN.value:
+                    break
+                peer, header, *parts = self._socket.recv_multipart(copy=False)
+                self._receive(peer.bytes, header.bytes, [part.buffer for part in parts])
+            if time.monotonic() - probed_at > PROBE_EVERY_S:
+                probed_at = time.monotonic()
+                self._probe()
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def send_to_seat(self, seat: str, message: m.Command | m.Steering) -> None:
+        """Send to each client that now feeds `seat`."""
+
+        def send() -> None:
+            for stream in self._streams.values():
+                if stream.source.hello.seat == seat:
+                    self._send(stream.peer, pack(message))
+
+        self._post(send)
+
+    def close(self) -> None:
+        """Close the handlers, and acknowledge what the recorder saved last."""
+        try:
+            for handler in (self.predictor, self.recorder):
+                if handler:
+                    handler.close()
+        finally:
+            self._run_posted()
+            self._socket.close()
+            self._context.term()
+            self._bell.close()
+            self._bell_push.close()
+
+    def _post(self, action: Callable[[], None]) -> None:
+        self._posted.append(action)
+        with suppress(OSError):  # full, so it is ringing already; or closed
+            self._bell_push.send(b"\0")
+
+    def _run_posted(self) -> None:
+        while self._posted:
+            self._posted.popleft()()
+
+    def _send(self, peer: bytes, packet: Packet) -> None:
+        self._socket.send_multipart([peer, packet.header, *packet.parts])  # a ROUTER drops rather than blocks
+
+    def _receive(self, peer: bytes, header: bytes, parts: Sequence[Bytes]) -> None:
+        stream = self._peers.get(peer)
+        try:
+            envelope = read_envelope(header)
+            if envelope.type == "hello":
+                self._greet(peer, header, envelope)
+            elif stream is None:
+                self._ask_for_hello(peer)
+            elif envelope.seq:
+                self._take_numbered(stream, header, parts, envelope)
+            else:
+                self._take_unnumbered(stream, Packet(decode(header, envelope), header))
+        except InputError as error:
+            log.warning("Refused a client: %s", error)
+            self._send(peer, pack(m.Refusal(reason=str(error))))
+        if stream:
+            stream.heard_at = time.monotonic()
+
+    def _greet(self, peer: bytes, header: bytes, envelope: Envelope) -> None:
+        if envelope.protocol != m.PROTOCOL:
+            raise InputError(f"it speaks protocol {envelope.protocol}, the bridge {m.PROTOCOL}. Update the older one")
+        hello = decode(header, envelope)
+        assert isinstance(hello, m.Hello)
+        stream = self._streams.get(hello.stream)
+        if stream is None or stream.next_seq < hello.next_seq:  # the latter has been to another bridge meanwhile
+            source = Source(
+                hello, header, self._clock.id, lambda seq: self._post(partial(self._ack, hello.stream, seq))
+            )
+            log.info("%r joined seat %r", hello.source, hello.seat)
+            self._peers.pop(stream.peer if stream else b"", None)
+            stream = self._streams[hello.stream] = _Stream(source, peer)
+        self._peers.pop(stream.peer, None)
+        self._peers[peer], stream.peer, stream.heard_at = stream, peer, time.monotonic()
+        self._resynced.discard(peer)
+        welcome = m.Welcome(
+            bridge=self._clock.id,
+            next_seq=stream.next_seq,
+            saved_seq=stream.saved_seq,
+            recording=self.recorder is not None,
+            predicting=self.predictor is not None,
+        )
+        self._send(peer, pack(welcome))
+
+    def _ask_for_hello(self, peer: bytes) -> None:
+        if peer not in self._resynced:
+            self._resynced.add(peer)
+            self._send(peer, pack(m.Resync()))
+
+    def _take_unnumbered(self, stream: _Stream, packet: Packet) -> None:
+        match packet.message:
+            case m.Echo():
+                self._record(stream, stream.trial, packet)
+            case m.Bye():
+                self._forget(stream)
+            case m.Numbered() if not isinstance(packet.message, m.Unknown):
+                raise InputError(f"a {packet.message.__struct_config__.tag} message needs a seq, counted from 1")
+
+    def _take_numbered(self, stream: _Stream, header: bytes, parts: Sequence[Bytes], envelope: Envelope) -> None:
+        if envelope.seq > stream.next_seq:
+            self._ask_for_hello(stream.peer)
+            return
+        message, packet = _checked(header, parts, envelope)
+        if message.last_seq < stream.next_seq:
+            return
+        trial = message if isinstance(message, m.TrialStart) else stream.trial
+        if isinstance(message, m.Frame) and not message.recorded:
+            packet = pack(m.Gap(seq=message.seq, time_ns=message.time_ns, reason="unrecorded"))
+        if not self._record(stream, trial, packet):
+            return
+        stream.next_seq = message.last_seq + 1
+        stream.trial = None if isinstance(message, m.TrialEnd) else trial
+        match message:
+            case m.Frame():
+                self._predict(stream, message, parts)
+            case m.TrialStart():
+                log.info("Trial started: participant %r, scenario %r", message.participant, message.scenario)
+            case m.TrialEnd() if trial:
+                log.info("Trial %s: participant %r", message.outcome, trial.participant)
+            case m.Gap(reason="refused") if envelope.type != "gap":
+                log.warning("Refused a message from %r: %s", stream.source.hello.source, message.detail)
+                self._send(stream.peer, pack(m.Refusal(reason=message.detail, refused_seq=message.seq)))
+        if not self.recorder:
+            self._ack(stream.source.hello.stream, message.last_seq)
+
+    def _record(self, stream: _Stream, trial: m.TrialStart | None, packet: Packet) -> bool:
+        return not self.recorder or self.recorder.submit(Arrival(stream.source, trial, packet, self._clock.now_ns()))
+
+    def _predict(self, stream: _Stream, frame: m.Frame, parts: Sequence[Bytes]) -> None:
+        def reply(answer: Packet) -> None:
+            self._post(lambda: self._send(stream.peer, answer))
+
+        context = frame.pedestrian or (stream.trial.context if stream.trial else m.Context())
+        rgb = next(data for part, data in zip(frame.parts, parts, strict=True) if part.name == "rgb")
+        request = Request(stream.source.hello.stream, frame, rgb, context, reply)
+        if self.predictor:
+            self.predictor.submit(request)
+        else:
+            request.fail("the bridge has no model. Start it with `salbridge serve --model MODEL`")
+
+    def _ack(self, stream_id: str, seq: int) -> None:
+        if (stream := self._streams.get(stream_id)) and seq > stream.saved_seq:
+            stream.saved_seq = seq
+            self._send(stream.peer, pack(m.Ack(saved_seq=seq)))
+
+    def _probe(self) -> None:
+        self._resynced.clear()
+        for stream in list(self._streams.values()):
+            if time.monotonic() - stream.heard_at > FORGET_AFTER_S:
+                self._forget(stream)
+            else:
+                self._send(stream.peer, pack(m.Probe(bridge_ns=self._clock.now_ns())))
+
+    def _forget(self, stream: _Stream) -> None:
+        log.info("%r left seat %r", stream.source.hello.source, stream.source.hello.seat)
+        self._record(stream, stream.trial, pack(m.Bye()))
+        self._streams.pop(stream.source.hello.stream, None)
+        self._peers.pop(stream.peer, None)
+
+
+def _checked(header: bytes, parts: Sequence[Bytes], envelope: Envelope) -> tuple[m.Numbered, Packet]:
+    """The message, or if it is bad the gap that stands in for it."""
+    try:
+        message = decode(header, envelope)
+        if not isinstance(message, m.Numbered):
+            raise InputError(f"a {envelope.type} message takes no seq")
+        if isinstance(message, m.Frame):
+            check_images(message.parts, parts)
+    except InputError as error:
+        gap = m.Gap(seq=envelope.seq, time_ns=0, reason="refused", detail=str(error))
+        return gap, pack(gap)
+    return message, Packet(message, header, parts)

@@ -1,0 +1,76 @@
+"""Messages as bytes: a msgpack header, then binary parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from salbridge.bridge import messages as m
+from salbridge.errors import InputError
+
+Bytes = bytes | memoryview
+
+_KINDS = (
+    *(m.TrialStart, m.TrialEnd, m.Head, m.Gaze, m.World, m.Frame, m.Gap, m.Hello, m.Echo, m.Bye),
+    *(m.Welcome, m.Ack, m.Resync, m.Probe, m.Refusal, m.Prediction, m.Command, m.Steering),
+)
+_DECODERS = {kind.__struct_config__.tag: msgspec.msgpack.Decoder(kind) for kind in _KINDS}
+
+
+class Envelope(msgspec.Struct, frozen=True):
+    """What can be read even of a message that is unknown or refused."""
+
+    type: str
+    seq: int = 0
+    protocol: int | None = None
+
+
+class _Stamp(msgspec.Struct):
+    time_ns: int = 0
+
+
+_ENVELOPE = msgspec.msgpack.Decoder(Envelope)
+
+
+@dataclass(frozen=True, slots=True)
+class Packet:
+    """A message with the bytes that carry it. The header keeps fields that the struct does not know."""
+
+    message: m.Message
+    header: Bytes
+    parts: Sequence[Bytes] = ()
+
+    @property
+    def size(self) -> int:
+        """Roughly the memory that holding this packet takes."""
+        return 500 + len(self.header) + sum(map(len, self.parts))
+
+
+def pack(message: m.Message, parts: Sequence[Bytes] = ()) -> Packet:
+    return Packet(message, msgspec.msgpack.encode(message), parts)
+
+
+def read_envelope(header: Bytes) -> Envelope:
+    try:
+        return _ENVELOPE.decode(header)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the header is not a msgpack map with a text 'type': {error}") from None
+
+
+def decode(header: Bytes, envelope: Envelope | None = None) -> m.Message:
+    envelope = envelope or read_envelope(header)
+    try:
+        if decoder := _DECODERS.get(envelope.type):
+            message: m.Message = decoder.decode(header)
+            return message
+        return m.Unknown(seq=envelope.seq, time_ns=msgspec.msgpack.decode(header, type=_Stamp).time_ns)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"bad {envelope.type:.40} message: {error!s:.300}") from None
+
+
+def tcp_address(address: str) -> str:
+    """Complete "host:port" to the form that ZeroMQ takes."""
+    host, _, port = address.strip().removeprefix("tcp://").rpartition(":")
+    if not host or "/" in host or not (port == "*" or (port.isdecimal() and int(port) < 2**16)):
+        raise InputError(f"{address!r} is not an address. Write it like {m.DEFAULT_ADDRESS}")
+    return f"tcp://{'127.0.0.1' if host == 'localhost' else host}:{port}"

@@ -1,0 +1,109 @@
+"""Commands for recordings and datasets."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from salbridge.cli import options
+from salbridge.cli.printing import print_inspection, progress_bars, tell, warn
+from salbridge.errors import InputError
+
+GazeDelay = Annotated[
+    float | None, typer.Option(metavar="MS", help="Use this tracker delay instead of the stated one.")
+]
+
+
+class Format(StrEnum):
+    CSV = "csv"
+
+
+def inspect(
+    recording: options.Recording, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+) -> None:
+    """Count what a recording holds, and check its quality."""
+    import msgspec
+
+    from salbridge.recorder.inspection import inspect_recording
+    from salbridge.recorder.reading import open_recording
+
+    found = inspect_recording(open_recording(recording))
+    if as_json:
+        print(json.dumps(msgspec.to_builtins(found), indent=2))
+    else:
+        print_inspection(found)
+
+
+def import_(
+    source: Annotated[
+        Path, typer.Argument(help="A Vive Pro Eye log, a folder of them, or images/ with fixations.csv.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="A folder; for one log, a .mcap file will also do.")],
+    participant: Annotated[str | None, typer.Option(metavar="NAME", help="Logs: by default the file's name.")] = None,
+    time_pressure: options.TimePressure = None,
+    risky: options.Risky = None,
+    gaze_delay_ms: Annotated[float, typer.Option(metavar="MS", help="Logs: how late the tracker reports.")] = 50.0,
+    sigma_px: Annotated[
+        float | None, typer.Option(metavar="PX", help="Photos: the blur; by default 3% of the width.")
+    ] = None,
+) -> None:
+    """Turn a tracker's log into a recording, or photos with fixations into a dataset."""
+    from salbridge.bridge.messages import Context
+    from salbridge.recorder.dataset.photos import holds_photos, import_photos
+    from salbridge.recorder.vive import import_vive_log, logs_in
+
+    context = Context(time_pressure, risky)
+    if holds_photos(source):
+        with progress_bars() as progress:
+            info = import_photos(source, out, sigma_px, context, progress)
+        print(f"Wrote {out}: {info.frames} images. {info.notes[-1]}")
+        return
+    logs, failed = logs_in(source, out), 0
+    for log in logs:
+        try:
+            print(f"Wrote {import_vive_log(log, out, participant, context, gaze_delay_ms)}")
+        except InputError as error:
+            if len(logs) == 1:
+                raise
+            tell(str(error))
+            failed += 1
+    if failed:
+        raise InputError(f"{failed} of {len(logs)} logs were not imported; see above.")
+
+
+def export(
+    recording: options.Recording,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")],
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="csv: gaze.csv and head.csv.")] = Format.CSV,
+) -> None:
+    """Write a recording's samples as tables."""
+    from salbridge.recorder.export import export_csv
+    from salbridge.recorder.reading import open_recording
+
+    warn(export_csv(open_recording(recording), out))
+    print(f"Wrote gaze.csv and head.csv in {out}")
+
+
+def dataset(
+    recordings: Annotated[list[Path], typer.Argument(help="Recording files, or folders of them.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
+    sigma_deg: Annotated[float, typer.Option(metavar="DEG", help="The width of a gaze point's Gaussian.")] = 1.0,
+    fixed_pixels: Annotated[
+        bool, typer.Option("--fixed-pixels", help="Keep older points at their old pixels.")
+    ] = False,
+    gaze_delay_ms: GazeDelay = None,
+    camera: Annotated[str | None, typer.Option(metavar="NAME", help="By default head, or the only one.")] = None,
+) -> None:
+    """Build a dataset of frames and ground truth from recordings."""
+    from salbridge.recorder.dataset.building import build_dataset
+    from salbridge.recorder.dataset.frames import Settings
+    from salbridge.recorder.reading import open_recording
+
+    settings = Settings(sigma_deg=sigma_deg, fixed_pixels=fixed_pixels, gaze_delay_ms=gaze_delay_ms, camera=camera)
+    with progress_bars() as progress:
+        info, notices = build_dataset(open_recording(*recordings), out, settings, progress)
+    warn(notices)
+    print(f"Wrote {out}: {info.frames} frames, {info.frames_with_gaze} with {'synthetic ' * info.synthetic}gaze.")
+    print("\n".join(info.notes[:2]))

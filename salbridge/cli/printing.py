@@ -1,0 +1,95 @@
+"""Messages and progress bars. Results go to stdout, and everything else to stderr."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from salbridge.progress import Progress
+
+if TYPE_CHECKING:
+    from salbridge.recorder.inspection import Inspection
+    from salbridge.recorder.reading import Notice
+
+
+def tell(text: str) -> None:
+    print(_printable(text), file=sys.stderr, flush=True)
+
+
+def _printable(text: str) -> str:
+    """Names come from clients and files, and must not be able to steer the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(self.format(record))
+
+
+def show_log(level: int, form: str) -> None:
+    handler = _Teller()
+    handler.setFormatter(logging.Formatter(form, "%H:%M:%S"))
+    logger = logging.getLogger("salbridge")
+    logger.handlers, logger.propagate = [handler], False
+    logger.setLevel(level)
+
+
+def warn(notices: Iterable["Notice"]) -> None:
+    for notice in notices:
+        tell(f"Warning ({notice.code}): {notice.message}")
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each step, which starts when the step first reports."""
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (
+        rich.TextColumn("{task.description}"),
+        rich.BarColumn(),
+        rich.TaskProgressColumn(),
+        rich.TimeElapsedColumn(),
+    )
+    bars = rich.Progress(*columns, console=Console(stderr=True), refresh_per_second=4, redirect_stdout=False)
+    tasks: dict[str, rich.TaskID] = {}
+
+    def report(step: str, done: float, total: float) -> None:
+        if step not in tasks:
+            bars.start()
+            tasks[step] = bars.add_task(step)
+        bars.update(tasks[step], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if tasks:
+            bars.stop()
+
+
+def print_inspection(found: "Inspection") -> None:
+    from salbridge.bridge.messages import Context
+    from salbridge.recorder.dataset.card import describe
+
+    valid = f"{found.gaze_valid / found.gaze_samples:.1%} valid" if found.gaze_samples else "none valid"
+    print(f"Trials  {found.trials}, {found.duration_s:.1f} s, in {found.files} files")
+    print(f"Frames  {found.frames}")
+    print(f"Head    {found.head_samples} samples")
+    print(f"Gaze    {found.gaze_samples} samples, {valid}{', synthetic' if found.synthetic else ''}")
+    print(f"Lost    {found.lost} messages")
+    if found.by_trial:
+        print()
+    for trial in found.by_trial:
+        facts = [
+            trial.trial[:8],
+            trial.participant,
+            trial.scenario,
+            describe(Context(trial.time_pressure, trial.risky)),
+        ]
+        facts += [f"{trial.duration_s:.1f} s", f"{trial.frames} frames", trial.outcome]
+        print(_printable("  ".join(facts + ["synthetic"] * trial.synthetic + ["replayed"] * trial.replayed)))
+    if found.warnings:
+        print()
+    for notice in found.warnings:
+        print(_printable(f"Warning ({notice.code}): {notice.message}"))

@@ -1,0 +1,1 @@
+"""Context-SalNET, its training, and the online predictor."""

@@ -1,0 +1,34 @@
+"""A model's card (README.md)."""
+
+import numpy as np
+
+from salbridge.model.settings import ModelSettings
+from salbridge.recorder.dataset.card import SYNTHETIC, describe, markdown_text
+
+
+def model_card(settings: ModelSettings) -> str:
+    origin, shape = settings.origin, settings.preset.architecture
+    marked = " (synthetic gaze)" if origin.synthetic else ""
+    view = "not known, so frames are only resized"
+    if settings.fov:
+        view = "left {:.1f}°, right {:.1f}°, up {:.1f}°, down {:.1f}°".format(*np.degrees(settings.fov))
+    score = "none: too little data to hold any out"
+    if origin.validation_nss is not None:
+        score = (
+            f"NSS {origin.validation_nss:.2f}{marked} on {origin.validation_frames} frames, which also chose the epoch"
+        )
+    facts = {
+        "Trained on": f"{origin.training_frames} frames of the dataset {markdown_text(origin.dataset)}",
+        "Contexts seen": "; ".join(map(describe, origin.contexts)),
+        "Validation": score,
+        "Epoch": f"{origin.epoch} of {settings.preset.training.epochs}, with the ew-MSE loss and seed {settings.seed}",
+        "Encoder": f"{markdown_text(shape.encoder)} from timm, pretrained on ImageNet",
+        "Input": f"{shape.width}×{shape.height}",
+        "Output": "mean and variance of {} dropout samples, {}×{}".format(shape.samples, *shape.map_size),
+        "Field of view": view,
+    }
+    lines = [f"# Context-SalNET{marked}", ""]
+    lines += [SYNTHETIC, ""] * origin.synthetic
+    lines += ["**Some of its gaze is over a street that the person never saw.**", ""] * origin.unseen_scene
+    lines += ["| | |", "|---|---|", *(f"| {name} | {fact} |" for name, fact in facts.items()), ""]
+    return "\n".join([*lines, f"Made by salbridge, in model format {settings.format}.", ""])

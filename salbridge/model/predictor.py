@@ -1,0 +1,101 @@
+"""The online predictor: answers each camera's newest frame, and never builds a backlog."""
+
+import logging
+import threading
+from pathlib import Path
+
+from salbridge.attention.maps import find_peaks
+from salbridge.bridge.handlers import Request
+from salbridge.bridge.images import decode_image, encode_image
+from salbridge.bridge.messages import Prediction
+from salbridge.bridge.wire import pack
+from salbridge.errors import InputError, SalbridgeError
+from salbridge.model.inference import predict_frame
+from salbridge.model.settings import read_settings
+from salbridge.model.worker import Worker
+
+_MOST_WAITING = 1024
+
+log = logging.getLogger("salbridge")
+
+
+class Predictor:
+    """A thread shrinks each frame, so that only a small image crosses to the worker's process."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.settings = read_settings(folder)
+        self._worker: Worker | None = Worker(folder)
+        self._changed = threading.Condition()
+        self._waiting: dict[tuple[str, str, int | None], Request] = {}  # a newer frame keeps its camera's turn
+        self._closing = False
+        self._thread = threading.Thread(target=self._run, name="salbridge predictor", daemon=True)
+        self._thread.start()
+
+    def submit(self, request: Request) -> None:
+        frame = request.frame
+        key = request.stream, frame.camera, frame.seq if frame.lockstep else None
+        with self._changed:
+            if key in self._waiting or len(self._waiting) < _MOST_WAITING:
+                self._waiting[key] = request
+                self._changed.notify()
+            else:
+                request.fail(f"more than {_MOST_WAITING} frames are waiting")
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        if worker := self._worker:
+            worker.kill()
+        self._thread.join()
+        for request in self._waiting.values():
+            request.fail("the bridge was stopped")
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._closing)
+                if self._closing:
+                    break
+            self._take_turn()
+        if self._worker:
+            self._worker.close()
+
+    def _take_turn(self) -> None:
+        failure = None
+        try:
+            self._worker = self._worker or Worker(self._folder)  # first, so that the frame taken is the newest
+        except SalbridgeError as error:
+            failure = error
+        with self._changed:
+            request = self._waiting.pop(next(iter(self._waiting)))
+        try:
+            if self._worker:
+                self._answer(request, self._worker)
+        except InputError as error:
+            failure = error
+        except SalbridgeError as error:
+            failure = error
+            if self._worker:
+                self._worker.close()
+                self._worker = None
+        if failure:
+            request.fail(str(failure))
+            if not self._closing:
+                log.warning("A frame got no prediction: %s. Recording is not affected.", failure)
+
+    def _answer(self, request: Request, worker: Worker) -> None:
+        frame = request.frame
+        rgb = decode_image(next(part for part in frame.parts if part.name == "rgb"), request.rgb)
+        mean, variance = predict_frame(worker, self.settings, rgb, request.context, frame.fov)
+        maps = encode_image("mean", mean), encode_image("variance", variance)
+        answer = Prediction(
+            camera=frame.camera,
+            time_ns=frame.time_ns,
+            frame_seq=frame.seq,
+            parts=tuple(part for part, _ in maps),
+            peaks=tuple(map(tuple, find_peaks(mean, *frame.size).tolist())),
+            synthetic=self.settings.origin.synthetic,
+        )
+        request.reply(pack(answer, [data for _, data in maps]))

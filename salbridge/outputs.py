@@ -1,0 +1,50 @@
+"""Output folders that never replace anything, and appear only when they are complete."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from salbridge.errors import InputError
+
+
+def require_unused(path: Path) -> None:
+    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        raise InputError(f"{path} already exists, and nothing is ever overwritten. Choose another --out, or remove it.")
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    # Not tempfile's: its folders are private to their owner, and a lab shares its results.
+    folder = parent / f".unfinished-{uuid.uuid4().hex[:8]}"
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def new_files(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder. On success its contents join `folder`, unless one of the names is taken."""
+    with _scratch(folder) as scratch:
+        yield scratch
+        made = sorted(scratch.iterdir())
+        for path in made:
+            require_unused(folder / path.name)
+        for path in made:
+            path.rename(folder / path.name)
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder that becomes `folder` on success."""
+    require_unused(folder)
+    if folder.exists():  # empty, and perhaps somebody's working directory or a mount point
+        with new_files(folder) as scratch:
+            yield scratch
+    else:
+        with _scratch(folder.parent) as scratch:
+            yield scratch
+            scratch.rename(folder)

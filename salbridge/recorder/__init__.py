@@ -1,0 +1,1 @@
+"""Recordings and datasets: writing, reading, inspecting, importing and exporting."""

@@ -1,0 +1,87 @@
+"""Reads the intact chunks of an MCAP file that may be cut or damaged, which the mcap package cannot."""
+
+import mmap
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mcap.opcode import Opcode
+
+MAGIC = b"\x89MCAP0\r\n"
+_RECORD = struct.Struct("<BQ")  # opcode, length
+_CHUNK = struct.Struct("<BQQQQIIQ")  # opcode, length, start, end, size, CRC, length of compression's name, size
+_MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
+_CHUNK_START = re.compile(rb"\x06.{24}(.{8}).{4}\x00{4}\1", re.DOTALL)
+_BETWEEN_CHUNKS = set(Opcode) - {Opcode.CHUNK, Opcode.MESSAGE}
+
+
+class Record(NamedTuple):
+    offset: int
+    data: memoryview
+    received_ns: int
+
+
+class Scan:
+    """Iterate for the messages. Afterwards, `damaged` and `finished` tell what state the file is in."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.damaged = 0
+        self.finished = False
+
+    def __iter__(self) -> Iterator[Record]:
+        if not self.path.stat().st_size:
+            return
+        with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            self.finished = len(data) > len(MAGIC) and data[-len(MAGIC) :] == MAGIC
+            at = len(MAGIC)
+            while found := _next_chunk(data, at):
+                start, content = found
+                self.damaged += not _only_bookkeeping(data, at, start)
+                yield from _messages(content, start + _CHUNK.size)
+                at = start + _CHUNK.size + len(content)
+            if self.finished:
+                self.damaged += not _only_bookkeeping(data, at, len(data) - len(MAGIC))
+
+
+def _next_chunk(data: mmap.mmap, at: int) -> tuple[int, bytes] | None:
+    while start := _find(data, at):
+        _, _, _, _, size, crc, _, _ = _CHUNK.unpack(data[start : start + _CHUNK.size])
+        if 0 < size <= len(data) - start - _CHUNK.size:
+            content = data[start + _CHUNK.size : start + _CHUNK.size + size]
+            if zlib.crc32(content) == crc:
+                return start, content
+        at = start + 1
+    return None
+
+
+def _find(data: mmap.mmap, at: int) -> int | None:
+    match = _CHUNK_START.search(data, at)  # a match that outlived this call would keep the file mapped
+    return match.start() if match else None
+
+
+def _only_bookkeeping(data: mmap.mmap, at: int, end: int) -> bool:
+    while at + _RECORD.size <= end:
+        opcode, length = _RECORD.unpack(data[at : at + _RECORD.size])
+        if opcode not in _BETWEEN_CHUNKS or (opcode == Opcode.MESSAGE_INDEX and not _is_index(data, at, length)):
+            return False
+        at += _RECORD.size + length
+    return at == end
+
+
+def _is_index(data: mmap.mmap, at: int, length: int) -> bool:
+    """One flipped bit turns a chunk's opcode into a message index's, whose entries state their own length."""
+    return int.from_bytes(data[at + _RECORD.size + 2 : at + _RECORD.size + 6], "little") == length - 6
+
+
+def _messages(content: bytes, offset: int) -> Iterator[Record]:
+    view, at = memoryview(content), 0
+    while at < len(content):
+        opcode, length = _RECORD.unpack_from(content, at)
+        body, at = at + _RECORD.size, at + _RECORD.size + length
+        if opcode == Opcode.MESSAGE:
+            start = body + _MESSAGE.size
+            yield Record(offset + start, view[start:at], _MESSAGE.unpack_from(content, body)[2])

@@ -1,0 +1,65 @@
+"""Writes a dataset's folder, one frame at a time."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from salbridge.outputs import new_folder
+from salbridge.pictures import Picture, write_picture
+from salbridge.recorder.dataset import layout
+from salbridge.recorder.dataset.card import write_card
+from salbridge.recorder.tables import new_table
+
+_PICTURES_IN_FLIGHT = 24
+
+
+@dataclass(frozen=True)
+class Item:
+    """One frame, ready to be stored."""
+
+    pictures: Mapping[str, Picture]
+    row: Mapping[str, object]
+    fixations: Iterable[Mapping[str, object]] = ()
+    encoded: Mapping[str, tuple[str, bytes]] = field(default_factory=dict)
+    """Pictures that are already files, as suffix and content. They are stored untouched."""
+
+
+def write_dataset(out: Path, items: Iterator[Item], info: layout.Info) -> layout.Info:
+    """Store the items, then the card. `items` may add notes to `info` as it goes."""
+    with new_folder(out) as folder:
+        _store(folder, items)
+        examples = layout.read_examples(folder)
+        info.frames, info.frames_with_gaze = len(examples), sum(example.has_gaze for example in examples)
+        info.synthetic = any(example.synthetic for example in examples)
+        (folder / layout.INFO).write_bytes(msgspec.json.format(msgspec.json.encode(info)) + b"\n")
+        write_card(layout.Dataset(folder, info, examples))
+    return info
+
+
+def _store(folder: Path, items: Iterator[Item]) -> None:
+    jobs: deque[Future[None]] = deque()
+    with (
+        ThreadPoolExecutor() as encoders,  # PNG encoding is most of the work, and frees the interpreter lock
+        new_table(folder / layout.METADATA, layout.METADATA_COLUMNS) as metadata,
+        new_table(folder / layout.FIXATIONS, layout.FIXATION_COLUMNS) as fixations,
+    ):
+        for index, item in enumerate(items):
+            names = {kind: layout.file_name(kind, index) for kind in item.pictures}
+            names |= {kind: layout.file_name(kind, index, suffix) for kind, (suffix, _) in item.encoded.items()}
+            for kind, name in names.items():
+                (folder / kind).mkdir(exist_ok=True)
+                if kind in item.encoded:
+                    (folder / name).write_bytes(item.encoded[kind][1])
+                else:
+                    jobs.append(encoders.submit(write_picture, folder / name, item.pictures[kind]))
+            metadata.write({**item.row, **{layout.FILE_COLUMNS[kind]: name for kind, name in names.items()}})
+            for fixation in item.fixations:
+                fixations.write({"file_name": names["images"], **fixation})
+            while len(jobs) > _PICTURES_IN_FLIGHT:
+                jobs.popleft().result()
+        for job in jobs:
+            job.result()

@@ -1,0 +1,205 @@
+"""The one reader of recordings. It merges overlapping files, and gives each message once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+
+from salbridge.bridge import messages as m
+from salbridge.bridge.clocks import RoundTrip
+from salbridge.bridge.wire import Bytes, decode
+from salbridge.errors import InputError
+from salbridge.recorder.chunks import MAGIC, Scan
+from salbridge.recorder.container import FORMAT, PROFILE, SUFFIX, Entry, Preamble
+
+Kind = TypeVar("Kind", bound=m.Numbered)
+_ENTRY = msgspec.msgpack.Decoder(Entry)
+
+
+class Notice(msgspec.Struct, frozen=True):
+    """Something that whoever uses the recording should know."""
+
+    code: str
+    message: str
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class _Place(NamedTuple):
+    path: Path
+    offset: int
+    length: int
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    preamble: Preamble
+    hello: m.Hello
+
+
+@dataclass
+class Segment:
+    """What one source sent during one trial, or between two."""
+
+    hello: m.Hello
+    trial: m.TrialStart | None
+    messages: list[m.Numbered] = field(default_factory=list)
+    """In the order sent, without gaps' stand-ins."""
+    received_ns: dict[int, int] = field(default_factory=dict)
+    lost: list[range] = field(default_factory=list)
+    """The numbers of the messages that were sent but are not here."""
+    probes: dict[str, list[RoundTrip]] = field(default_factory=dict)
+    """By run of the bridge."""
+    notices: list[Notice] = field(default_factory=list)
+    _places: dict[int, _Place] = field(default_factory=dict)
+
+    def of(self, kind: type[Kind]) -> list[Kind]:
+        return [message for message in self.messages if isinstance(message, kind)]
+
+    @property
+    def outcome(self) -> m.Outcome:
+        return next((end.outcome for end in self.of(m.TrialEnd)), "interrupted")
+
+    @property
+    def span_ns(self) -> tuple[int, int]:
+        times = [message.time_ns for message in self.messages if not isinstance(message, m.Unknown)]
+        return min(times, default=0), max(times, default=0)
+
+    @property
+    def title(self) -> str:
+        if self.trial is None:
+            return f"{self.hello.source} outside trials"
+        return f"{self.trial.participant}, trial {self.trial.trial[:8]}"
+
+    def parts(self, frame: m.Frame) -> list[Bytes]:
+        """Read a frame's binary parts from disk, as they were sent."""
+        place = self._places[frame.seq]
+        with place.path.open("rb") as file:
+            file.seek(place.offset)
+            return _ENTRY.decode(file.read(place.length)).unpacked()
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An index of files. Segments are read one at a time, so memory does not grow with the study."""
+
+    groups: list[list[File]]
+    """The files of each segment, oldest segment first."""
+    notices: list[Notice]
+
+    def segments(self) -> Iterable[Segment]:
+        return map(read_segment, self.groups)
+
+
+def open_recording(*paths: Path) -> Recording:
+    """Index files, and all the recordings in and below folders."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Give a recording file, or a folder of them.")
+        below = (p for p in path.rglob("*") if p.suffix.lower() == SUFFIX and p.is_file())
+        visible = sorted(p for p in below if not any(name.startswith(".") for name in p.relative_to(path).parts))
+        if path.is_dir() and not visible:
+            raise InputError(
+                f"{path} holds no recordings ({SUFFIX} files). Make one with `salbridge serve` or `import`."
+            )
+        found |= {each.resolve(): each for each in (visible if path.is_dir() else [path])}
+
+    streams: dict[str, list[File]] = defaultdict(list)
+    notices = []
+    for path in found.values():
+        file = _index(path)
+        if isinstance(file, Notice):
+            notices.append(file)
+        else:
+            streams[file.hello.stream].append(file)
+    if not streams and (foreign := [notice for notice in notices if notice.code == "not-a-recording"]):
+        raise InputError(foreign[0].message)
+    groups = [
+        list(files)
+        for stream in streams.values()
+        for _, files in groupby(sorted(stream, key=lambda f: f.preamble.first_seq), lambda f: f.preamble.trial)
+    ]
+    return Recording(sorted(groups, key=lambda files: min(f.preamble.opened_ns for f in files)), notices)
+
+
+def _index(path: Path) -> File | Notice:
+    for record in Scan(path):
+        try:
+            raw = _ENTRY.decode(record.data).preamble
+        except msgspec.DecodeError:
+            break
+        if raw:
+            if (version := msgspec.msgpack.decode(raw, type=_Version).format) > FORMAT:
+                raise InputError(f"{path} has format {version}, and this salbridge reads up to {FORMAT}. Update it.")
+            preamble = msgspec.msgpack.decode(bytes(raw), type=Preamble)
+            return File(path, preamble, msgspec.msgpack.decode(preamble.hello, type=m.Hello))
+    with path.open("rb") as file:
+        start = file.read(21 + len(PROFILE))  # the magic, then the header record up to the end of its profile
+    if MAGIC.startswith(start[: len(MAGIC)]) and PROFILE.encode().startswith(start[21:]):
+        return Notice("damaged", f"{path} is cut or damaged before its first whole chunk, and gives nothing")
+    return Notice(
+        "not-a-recording", f"{path} is not a salbridge recording. For a tracker's log, use `salbridge import`."
+    )
+
+
+def read_segment(files: Sequence[File]) -> Segment:
+    segment = Segment(files[0].hello, files[0].preamble.trial)
+    found: dict[int, m.Numbered] = {}
+    gaps: list[m.Gap] = []
+    spans = []
+    for file in files:
+        scan, last_seq = Scan(file.path), 0
+        for record in scan:
+            header = _ENTRY.decode(record.data).header
+            message = decode(bytes(header)) if header else None
+            if isinstance(message, m.Echo):
+                trip = RoundTrip(message.bridge_ns, message.time_ns, record.received_ns)
+                segment.probes.setdefault(file.preamble.bridge, []).append(trip)
+            elif isinstance(message, m.Numbered):
+                last_seq = max(last_seq, message.last_seq)
+                if isinstance(message, m.Gap):
+                    gaps.append(message)
+                elif found.setdefault(message.seq, message) is message:
+                    segment.received_ns[message.seq] = record.received_ns
+                    if isinstance(message, m.Frame):
+                        segment._places[message.seq] = _Place(file.path, record.offset, len(record.data))
+        spans.append(range(file.preamble.first_seq, last_seq + 1))
+        if scan.damaged:
+            segment.notices.append(
+                Notice("damaged", f"{file.path} is damaged in {scan.damaged} places; the rest is read")
+            )
+        if not scan.finished:
+            text = f"{file.path} has no end: it is still being written, its bridge was killed, or it is cut short"
+            segment.notices.append(Notice("unfinished", text))
+
+    if trial := segment.trial:
+        spans = [range(spans[0].start, max(span.stop for span in spans))]
+        if spans[0].start > trial.seq:
+            segment.notices.append(Notice("incomplete", f"{segment.title} begins in a file that is not among these"))
+        found.setdefault(trial.seq, trial)
+    segment.messages = [found[seq] for seq in sorted(found)]
+    segment.lost = _holes(spans, [*found, *(gap.seq for gap in gaps if gap.reason == "unrecorded")])
+    if segment.lost:
+        causes = sorted({gap.detail or "dropped by the client" for gap in gaps if gap.reason != "unrecorded"})[:3]
+        why = "; ".join(causes) or "a file is damaged or missing"
+        segment.notices.append(Notice("lost", f"{segment.title}: {sum(map(len, segment.lost))} messages lost ({why})"))
+    return segment
+
+
+def _holes(spans: list[range], present: list[int]) -> list[range]:
+    """The runs of numbers that lie in one of the sorted spans, and are not present."""
+    numbers, holes, done = np.unique(np.array(present, np.int64)), [], 0
+    for span in spans:
+        start, done = max(span.start, done), max(span.stop, done)
+        posts = np.concatenate([[start - 1], numbers[(numbers >= start) & (numbers < done)], [done]])
+        holes += [range(posts[at] + 1, posts[at + 1]) for at in np.flatnonzero(np.diff(posts) > 1)]
+    return holes

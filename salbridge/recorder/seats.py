@@ -1,0 +1,91 @@
+"""A trial's head and gaze: its simulator's own, or those of a separate tracker on the same seat."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from msgspec.structs import replace
+
+from salbridge.attention.tracks import PoseTrack, Times
+from salbridge.bridge import messages as m
+from salbridge.bridge.clocks import ClockMap, fit_clock
+from salbridge.bridge.geometry import Floats
+from salbridge.recorder.reading import Notice, Recording, Segment, read_segment
+from salbridge.recorder.recorder import FILE_SPAN_NS
+
+_MARGIN_NS = 10**9  # a late tracker reports the end of a trial after it
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """Samples on the clock of the trial's simulator."""
+
+    head: list[m.Head]
+    gaze: list[m.Gaze]
+    gaze_delay_ms: float
+    synthetic: bool
+    stream: str
+    """Whose gaze it is."""
+    notices: list[Notice] = field(default_factory=list)
+
+    def head_track(self) -> PoseTrack | None:
+        samples = [(head.time_ns, head.position, head.orientation) for head in self.head]
+        return PoseTrack.of(samples) if samples else None
+
+    def gaze_arrays(self) -> tuple[Times, Floats, Floats]:
+        """Reported times, origins and directions, sorted by time. A direction is NaN where there was no eye."""
+        samples = sorted(self.gaze, key=lambda gaze: gaze.time_ns)
+        origins = np.array([gaze.origin or (0, 0, 0) for gaze in samples], float).reshape(-1, 3)
+        directions = np.array([gaze.direction or (np.nan,) * 3 for gaze in samples], float).reshape(-1, 3)
+        return np.array([gaze.time_ns for gaze in samples], np.int64), origins, directions
+
+
+def tracking_for(segment: Segment, recording: Recording) -> Tracking:
+    hello = segment.hello
+    own = Tracking(segment.of(m.Head), segment.of(m.Gaze), hello.gaze_delay_ms, hello.synthetic, hello.stream)
+    if own.gaze or not segment.trial or not segment.received_ns:
+        return own
+    trackers = _trackers_during(segment, recording)
+    if len(trackers) > 1:
+        text = f"{segment.title}: {len(trackers)} trackers fed seat {segment.hello.seat!r}. Give each its own seat"
+        own.notices.append(Notice("gaze-unjoined", text))
+    if len(trackers) != 1:
+        return own
+
+    tracker = trackers[0]
+    shared = sorted(segment.probes.keys() & tracker.probes.keys(), key=lambda run: len(segment.probes[run]))
+    ours, theirs = (_clock(source, shared[-1]) if shared else None for source in (segment, tracker))
+    if not ours or not theirs:
+        text = (
+            f"{segment.title}: a tracker's gaze cannot be joined, as times are not from the clock that answers probes"
+        )
+        own.notices.append(Notice("gaze-unjoined", text))
+        return own
+    start, end = segment.span_ns
+    moved = [replace(each, time_ns=ours.to_source(theirs.to_bridge(each.time_ns))) for each in tracker.messages]
+    during = [each for each in moved if start - _MARGIN_NS <= each.time_ns <= end + _MARGIN_NS]
+    head = own.head or [each for each in during if isinstance(each, m.Head)]
+    gaze = [each for each in during if isinstance(each, m.Gaze)]
+    synthetic = own.synthetic or tracker.hello.synthetic
+    return Tracking(head, gaze, tracker.hello.gaze_delay_ms, synthetic, tracker.hello.stream)
+
+
+def _trackers_during(segment: Segment, recording: Recording) -> list[Segment]:
+    start, end = min(segment.received_ns.values()), max(segment.received_ns.values())
+    trackers = []
+    for files in recording.groups:
+        hello = files[0].hello
+        if files[0].preamble.trial or hello.seat != segment.hello.seat or hello.stream == segment.hello.stream:
+            continue
+        near = [f for f in files if start - FILE_SPAN_NS - _MARGIN_NS <= f.preamble.opened_ns <= end + _MARGIN_NS]
+        tracker = read_segment(near) if near else None
+        if tracker and any(start <= tracker.received_ns[gaze.seq] <= end for gaze in tracker.of(m.Gaze)):
+            trackers.append(tracker)
+    return trackers
+
+
+def _clock(source: Segment, run: str) -> ClockMap | None:
+    """The source's clock, if its messages arrived about when that clock says that they were stamped."""
+    clock = fit_clock(source.probes[run])
+    stamped = [each for each in source.messages if each.seq in source.received_ns]
+    ages = [abs(source.received_ns[each.seq] - clock.to_bridge(each.time_ns)) for each in stamped]
+    return clock if np.percentile(np.array(ages, float), 25) < 0.5e9 else None

@@ -1,0 +1,113 @@
+"""CSV files: reading them as people save them, and writing them so that text stays text."""
+
+import csv
+import logging
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from salbridge.errors import InputError
+
+_SEPARATORS = ",;\t|"
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_NOT_TEXT = re.compile(
+    r"[\s'=+\-@#<].*"  # a formula, or a marker of a missing value
+    r"|[\d.,:/%\s-]*(e[+-]?\d+\s*)?|1\.#.*"  # a number, date or time
+    r"|(true|false|na|n/a|nan|null|none|inf|infinity)\s*",
+    re.IGNORECASE | re.DOTALL,
+)
+
+log = logging.getLogger("salbridge")
+
+
+def as_text(text: str) -> str:
+    """Put an apostrophe before text that pandas or a spreadsheet would take for something else."""
+    return f"'{text}" if text and _NOT_TEXT.fullmatch(text) else text
+
+
+def from_text(cell: str) -> str:
+    return cell.removeprefix("'")
+
+
+class TableWriter:
+    def __init__(self, writer: "csv.DictWriter[str]") -> None:
+        self._writer = writer
+
+    def write(self, row: Mapping[str, object]) -> None:
+        self._writer.writerow({name: as_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()})
+
+
+@contextmanager
+def new_table(path: Path, columns: Sequence[str]) -> Iterator[TableWriter]:
+    with path.open("x", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        yield TableWriter(writer)
+
+
+@dataclass(frozen=True)
+class Row:
+    path: Path
+    line: int
+    cells: dict[str, str]
+
+    def text(self, column: str) -> str:
+        return self.cells.get(column.casefold(), "")
+
+    def error(self, column: str, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.line}: {column} is {self.text(column)!r}, {problem}")
+
+    def number(self, column: str) -> float:
+        """A finite number, with a decimal point or a decimal comma."""
+        cell = self.text(column).replace("−", "-")
+        if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
+            raise self.error(column, "which is not a plain number. Mend it, or remove the line.")
+        return value
+
+    def optional_number(self, column: str) -> float | None:
+        return None if self.text(column).casefold() in ("", "na", "n/a", "nan", "null") else self.number(column)
+
+
+def read_table(path: Path, required: Sequence[str], kind: str) -> list[Row]:
+    """Read the rows below the first line that names the `required` columns, in any order and letter case."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise InputError(f'{path} is not UTF-8 text. If it is {kind}, save it again as "CSV UTF-8".') from None
+    try:
+        start, separator, names = _find_header(path, lines, required, kind)
+        reader = csv.reader((line + "\n" for line in lines[start + 1 :]), delimiter=separator, skipinitialspace=True)
+        found = [(start + 1 + reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as a table: {error}. Look for a stray quotation mark.") from None
+    rows = []
+    for line, cells in found:
+        if not any(cells) or [cell.casefold() for cell in cells] == names:
+            continue
+        if len(cells) < len(names) and line == len(lines):
+            log.warning("%s: the last line is cut short, and is left out", path)
+        elif any(cells[len(names) :]) or any(name.casefold() in names[len(cells) :] for name in required):
+            raise InputError(f"{path}, line {line}: {len(cells)} values for {len(names)} columns. Mend or remove it.")
+        else:
+            rows.append(Row(path, line, dict(zip(names, cells, strict=False))))
+    return rows
+
+
+def _find_header(path: Path, lines: list[str], required: Sequence[str], kind: str) -> tuple[int, str, list[str]]:
+    missing = list(required)
+    for index, line in enumerate(lines[:100]):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            names = [cell.strip().casefold() for cell in cells]
+            missing = min(missing, [name for name in required if name.casefold() not in names], key=len)
+            if not missing:
+                if twice := [name for name in required if names.count(name.casefold()) > 1]:
+                    raise InputError(f"{path} has two columns named {twice[0]}. Rename or remove one.")
+                while not names[-1]:
+                    names.pop()
+                return index, separator, names
+    more = f" and {len(missing) - 4} more" if len(missing) > 4 else ""
+    raise InputError(f"{path} is not {kind}: its header lacks the columns {', '.join(missing[:4])}{more}.")

@@ -1,0 +1,1 @@
+"""The built-in street, its synthetic participant, and replay."""

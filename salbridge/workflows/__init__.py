@@ -1,0 +1,1 @@
+"""What joins several parts: serving, the demo and its report."""

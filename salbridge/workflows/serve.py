@@ -1,0 +1,39 @@
+"""Puts the bridge together with its recorder and predictor."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from salbridge.bridge.server import Server
+from salbridge.recorder.recorder import Recorder
+
+ANY_LOCAL_PORT = "tcp://127.0.0.1:*"
+
+
+@contextmanager
+def open_bridge(address: str, record: Path | None, model: Path | None) -> Iterator[Server]:
+    """Yield a server that is ready to `run`."""
+    with closing(Server(address)) as server:
+        if model:
+            from salbridge.model.predictor import Predictor
+
+            server.predictor = Predictor(model)
+        if record:
+            server.recorder = Recorder(record, {"model": model.resolve().name if model else None})
+        yield server
+
+
+@contextmanager
+def background_bridge(
+    record: Path | None, model: Path | None = None, address: str = ANY_LOCAL_PORT
+) -> Iterator[Server]:
+    """Yield a server that runs on a thread of this process."""
+    with open_bridge(address, record, model) as server:
+        thread = threading.Thread(target=server.run, name="salbridge server", daemon=True)
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+            thread.join()
