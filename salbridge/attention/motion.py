@@ -9,11 +9,13 @@ import cv2
 import numpy as np
 
 from salbridge.attention.views import View
-from salbridge.bridge.geometry import Floats
+from salbridge.bridge.geometry import Floats, unit
 
 _POINTS = 120  # from the outline, and as many from the whole mask
 _OCCLUDER_M = 0.3
 _HORIZONTAL, _ANY = np.eye(3)[::2], np.eye(3)
+_SLIDES_PX = np.outer((-1, 1), (0.4, 1, 2.5, 6, 15)).ravel()
+_CROSS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -25,7 +27,8 @@ class _Silhouette:
         self.size_px = min(width, height)
         box = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
         self.front_m = np.full(mask.shape, np.inf, np.float32)
-        self.front_m[box] = cv2.erode(np.where(mask[box], depth_m[box], np.float32(np.inf)), _NEIGHBOURS)
+        own_depth_m = np.where(mask[box], depth_m[box], np.float32(np.inf))
+        self.front_m[box] = cv2.erode(own_depth_m, _NEIGHBOURS, borderType=cv2.BORDER_REPLICATE)
         whole, outline = np.argwhere(mask[box]), np.argwhere(mask[box] - cv2.erode(mask[box], _NEIGHBOURS))
         picked = [pixels[:: len(pixels) // _POINTS + 1] for pixels in (whole, outline)]
         rows, columns = (np.concatenate(picked) + np.array([box[0].start, box[1].start])).T
@@ -40,6 +43,17 @@ class _Silhouette:
             return False
         rows = self.mask[:, column] > 0
         return bool((self.depth_m[rows, beyond] < self.depth_m[rows, column] - _OCCLUDER_M).mean() < 0.5)
+
+    def faces(self, pixels: Floats) -> tuple[Floats, Floats]:
+        """The surface point at each pixel's centre, and its normal. NaN where the surface is not flat."""
+        lens = self.camera.lens
+        centres = np.clip(np.nan_to_num(pixels), 1, (lens.width - 2, lens.height - 2)).astype(int)
+        cross = centres[:, None] + _CROSS
+        at = cross[..., 1].clip(0, lens.height - 1), cross[..., 0].clip(0, lens.width - 1)
+        points = self.camera.unproject(cross + 0.5, np.where(self.mask[at], self.depth_m[at], np.nan))
+        normals = unit(np.cross(points[:, 1] - points[:, 2], points[:, 3] - points[:, 4]))
+        bulge_m = np.abs(np.einsum("pnk,pk->pn", points - points[:, :1], normals)).max(axis=1, keepdims=True)
+        return points[:, 0], np.where(bulge_m < self.metres_per_px / 50, normals, np.nan)
 
     def misfit_px(self, points: Floats) -> Floats:
         lens, local = self.camera.lens, self.camera.to_local(points)
@@ -78,19 +92,34 @@ def _misfit_px(old: _Silhouette, new: _Silhouette, shifts: Floats) -> Floats:
 
 
 def _fit(old: _Silhouette, new: _Silhouette, shift: Floats, axes: Floats) -> Floats:
-    """Gauss-Newton along `axes`, with a line search."""
+    """Gauss-Newton along `axes`, with a line search that also slides along the way travelled, where the fit is loosest."""
     nudges = axes * min(old.metres_per_px, new.metres_per_px) / 4
     for _ in range(25):
         misfit = _misfit_px(old, new, shift + np.vstack([np.zeros(3), nudges, -nudges]))
-        slopes = (misfit[1 : 1 + len(axes)] - misfit[1 + len(axes) :]) / 2
-        slopes[np.abs(slopes) > 1] = 0  # the point crossed into hiding, which says nothing about the direction
+        ahead, behind = misfit[1 : 1 + len(axes)] - misfit[0], misfit[0] - misfit[1 + len(axes) :]
+        slopes = np.where(np.abs(ahead) < np.abs(behind), ahead, behind)  # the other may be a jump into hiding
         step = np.linalg.solve(slopes @ slopes.T + 1e-3 * np.eye(len(axes)), -slopes @ misfit[0]) @ nudges
-        tries = shift + np.array([0, 0.25, 0.5, 1, 2])[:, None] * step
+        travel = shift / max(float(np.linalg.norm(shift)), 1e-9) * new.metres_per_px
+        tries = shift + np.vstack([np.outer((0, 0.25, 0.5, 1, 2), step), np.outer(_SLIDES_PX, travel)])
         best = tries[np.hypot(1, _misfit_px(old, new, tries)).sum(axis=1).argmin()]
         moved, shift = np.linalg.norm(best - shift), best
         if moved < new.metres_per_px / 50:
             break
     return shift
+
+
+def _align_faces(old: _Silhouette, new: _Silhouette, shift: Floats) -> Floats:
+    """An outline is known only to a pixel, but a flat face that both frames show gives its motion exactly."""
+    points, normals = old.faces(old.camera.project(old.points))
+    found, found_normals = new.faces(new.camera.project(points + shift))
+    apart_m = ((found - points - shift) * normals).sum(axis=1)
+    same = ((normals * found_normals).sum(axis=1) > 0.999) & (
+        np.abs(apart_m) < 2 * max(old.metres_per_px, new.metres_per_px)
+    )
+    result: Floats = shift + np.linalg.solve(
+        normals[same].T @ normals[same] + 0.05 * np.eye(3), normals[same].T @ apart_m[same]
+    )
+    return result
 
 
 def estimate_shift(before: View, after: View, instance: int, *, may_be_fixed: bool) -> Floats | None:
@@ -103,11 +132,14 @@ def estimate_shift(before: View, after: View, instance: int, *, may_be_fixed: bo
         return float(np.percentile(_misfit_px(old, new, shift), percentile))
 
     measurable = bool((old.ends & new.ends).any())
-    if (measurable or may_be_fixed) and worst_px(np.zeros(3), 98) < 0.9:
+    in_both = new.camera.lens.contains(new.camera.project(old.points)).mean() > 0.1
+    if (measurable or may_be_fixed) and in_both and worst_px(np.zeros(3), 99.5) < 0.9:
         return np.zeros(3)
     if not measurable:
         return None
     shift = _fit(old, new, (new.centre - old.centre) * (1, 0, 1), _HORIZONTAL)
     if worst_px(shift, 95) > 1:
         shift = _fit(old, new, shift, _ANY)
-    return shift if worst_px(shift, 80) < max(1.5, 0.15 * min(old.size_px, new.size_px)) else None
+    if worst_px(shift, 95) > max(1.5, 0.15 * min(old.size_px, new.size_px)):  # the slack is for limbs and turns
+        return None
+    return _align_faces(old, new, shift)

@@ -95,4 +95,5 @@ def _load(example: Example, preset: Preset, fov: Fov | None) -> tuple[Picture, M
     label = Framing().label(label, *shape.map_size)
     shares = framing.point(example.fixations / example.size)
     inside = shares[((shares >= 0) & (shares < 1)).all(axis=1)]
-    return image, label / max(float(label.max()), 1e-6), inside * (shape.width, shape.height)
+    label = (label / max(float(label.max()), 1e-6)) ** preset.training.label_power
+    return image, label, inside * (shape.width, shape.height)

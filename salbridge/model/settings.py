@@ -45,6 +45,7 @@ class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     frozen_stages: Annotated[int, msgspec.Meta(ge=0)]
     validation_share: Share
     least_sigma: Share
+    label_power: Annotated[float, msgspec.Meta(gt=0)]
 
 
 class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

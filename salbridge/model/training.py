@@ -16,6 +16,7 @@ from salbridge.errors import SalbridgeError
 from salbridge.model import settings as s
 from salbridge.model.card import model_card
 from salbridge.model.examples import Prepared, prepare, split
+from salbridge.model.inference import load_network
 from salbridge.model.network import ContextSalNet, ew_mse
 from salbridge.model.weights import pretrained_encoder, save_network
 from salbridge.outputs import new_folder
@@ -61,6 +62,7 @@ def train(
         save_network(network, folder)
         (folder / s.SETTINGS).write_bytes(msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
         (folder / "README.md").write_text(model_card(settings), encoding="utf-8")
+        load_network(folder)  # a model that cannot be served must not look finished
         progress("Exporting to ONNX", 1, 1)
     return settings
 

@@ -60,7 +60,7 @@ def save_network(network: ContextSalNet, folder: Path) -> None:
             network,
             example,
             input_names=["image", "context", "masks"],
-            output_names=["mean", "variance"],
+            output_names=["mean_map", "variance_map"],
             dynamic_shapes=({0: "batch"}, {0: "batch"}, None),
             verbose=False,
         )

@@ -66,15 +66,16 @@ def _find(data: mmap.mmap, at: int) -> int | None:
 def _only_bookkeeping(data: mmap.mmap, at: int, end: int) -> bool:
     while at + _RECORD.size <= end:
         opcode, length = _RECORD.unpack(data[at : at + _RECORD.size])
-        if opcode not in _BETWEEN_CHUNKS or (opcode == Opcode.MESSAGE_INDEX and not _is_index(data, at, length)):
+        if opcode not in _BETWEEN_CHUNKS or _was_a_chunk(data[at : at + _CHUNK.size]):
             return False
         at += _RECORD.size + length
     return at == end
 
 
-def _is_index(data: mmap.mmap, at: int, length: int) -> bool:
-    """One flipped bit turns a chunk's opcode into a message index's, whose entries state their own length."""
-    return int.from_bytes(data[at + _RECORD.size + 2 : at + _RECORD.size + 6], "little") == length - 6
+def _was_a_chunk(start: bytes) -> bool:
+    """One flipped bit turns a chunk's opcode into another record's, but the sizes in its header still agree."""
+    _, length, _, _, size, _, _, stored_size = _CHUNK.unpack(start.ljust(_CHUNK.size, b"\xff"))
+    return bool(size == stored_size == length + _RECORD.size - _CHUNK.size)
 
 
 def _messages(content: bytes, offset: int) -> Iterator[Record]:

@@ -59,12 +59,8 @@ def _item(
     sigma_deg: float,
 ) -> Item:
     pictures = {kind: image for kind, image in images.items() if kind in ("classes", "instances")}
-    encoded = {
-        "images": (".jpg", bytes(data))
-        for part, data in stored.items()
-        if part.encoding == "jpeg" and part.name == "rgb"
-    }
-    if not encoded:
+    jpeg = next((bytes(data) for part, data in stored.items() if (part.name, part.encoding) == ("rgb", "jpeg")), None)
+    if not jpeg:
         pictures["images"] = images["rgb"]
     if "depth" in images:
         pictures["depth"] = layout.depth_picture(images["depth"])
@@ -75,7 +71,7 @@ def _item(
         {"participant": row["participant"], "x": x, "y": y, "age": age, "weight": weight}
         for age, (x, y), weight in zip(points, pixels.tolist(), weights, strict=True)
     ]
-    return Item(pictures, row, fixations, encoded)
+    return Item(pictures, row, fixations, {"images": (".jpg", jpeg)} if jpeg else {})
 
 
 class TrialFrames:
