@@ -52,9 +52,9 @@ def find_peaks(values: Map, width: int, height: int, most: int = 5) -> Floats:
     rows, columns = np.nonzero((values >= highest_nearby) & (values > 0.1 * values.max()))
     order = np.argsort(-values[rows, columns], kind="stable")[:most]
     rows, columns = rows[order], columns[order]
-    padded, top = np.pad(values, 1, "edge"), values[rows, columns]
+    padded, top = cv2.copyMakeBorder(values, 1, 1, 1, 1, cv2.BORDER_REPLICATE), values[rows, columns]
 
-    def vertex(before: Map, after: Map) -> Floats:
+    def vertex(before: np.ndarray, after: np.ndarray) -> Floats:
         return np.asarray(0.5 * (after - before) / np.maximum(2 * top - before - after, 1e-12), float)
 
     x = columns + 0.5 + vertex(padded[rows + 1, columns], padded[rows + 1, columns + 2])

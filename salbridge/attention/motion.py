@@ -11,7 +11,7 @@ import numpy as np
 from salbridge.attention.views import View
 from salbridge.bridge.geometry import Floats, unit
 
-_POINTS = 120  # from the outline, and as many from the whole mask
+_POINTS = 250  # from the outline, and as many from the whole mask
 _OCCLUDER_M = 0.3
 _HORIZONTAL, _ANY = np.eye(3)[::2], np.eye(3)
 _SLIDES_PX = np.outer((-1, 1), (0.4, 1, 2.5, 6, 15)).ravel()
@@ -33,9 +33,21 @@ class _Silhouette:
         picked = [pixels[:: len(pixels) // _POINTS + 1] for pixels in (whole, outline)]
         rows, columns = (np.concatenate(picked) + np.array([box[0].start, box[1].start])).T
         self.points = self.camera.unproject(np.stack([columns, rows], axis=1) + 0.5, depth_m[rows, columns])
+        self.points += self._to_edge(rows, columns)
         self.centre = self.points[: len(picked[0])].mean(axis=0)
         self.metres_per_px = float(np.median(depth_m[rows, columns]) / self.camera.lens.focal[0])
         self.ends = np.array([self._ends_at(left, left - 1), self._ends_at(left + width - 1, left + width)])
+
+    def _to_edge(self, rows: np.ndarray, columns: np.ndarray) -> Floats:
+        """An outline pixel's centre lies half a pixel inside the true edge, which on a slanting face is a long way."""
+        last = self.mask.shape[1] - 1
+        inwards = (
+            self.mask[rows, np.minimum(columns + 1, last)].astype(int) - self.mask[rows, np.maximum(columns - 1, 0)]
+        )
+        inner = np.clip(columns + inwards, 0, last)
+        neighbours = self.camera.unproject(np.stack([inner, rows], axis=1) + 0.5, self.depth_m[rows, inner])
+        half_step = (self.points - neighbours) / 2
+        return np.where(np.linalg.norm(half_step, axis=1, keepdims=True) < _OCCLUDER_M, half_step, 0)
 
     def _ends_at(self, column: int, beyond: int) -> bool:
         """Whether the object itself ends here, rather than the frame or the view of it."""
@@ -63,7 +75,7 @@ class _Silhouette:
         at = pixels[..., 1].astype(int), pixels[..., 0].astype(int)
         hidden = (self.mask[at] == 0) & (self.depth_m[at] < depth_m - _OCCLUDER_M)
         in_front = np.nan_to_num(self.front_m[at] - depth_m, posinf=0).clip(0) * lens.focal[0] / np.abs(depth_m)
-        return np.where(seen & ~hidden, np.hypot(_bilinear(self.distance_px, pixels), in_front), 0)
+        return np.where(seen & ~hidden, np.hypot((_bilinear(self.distance_px, pixels) - 0.5).clip(0), in_front), 0)
 
 
 def _bilinear(image: np.ndarray, pixels: Floats) -> Floats:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from salbridge.bridge import messages as m
 from salbridge.bridge.outbox import Outbox
-from salbridge.bridge.wire import Bytes, Packet, decode, pack, tcp_address
+from salbridge.bridge.wire import Bytes, Packet, decode, pack, retain_frame_memory, tcp_address
 from salbridge.errors import DeliveryError, InputError
 
 SILENCE_S = 1.5
@@ -44,6 +44,7 @@ class Connection:
         self._hello_at = -HELLO_EVERY_S
         self._heard_at = self._progress_at = time.monotonic()
 
+        retain_frame_memory()
         self._context = zmq.Context()
         self._socket = self._context.socket(zmq.DEALER)
         self._socket.immediate = True  # queue nothing while there is no bridge: the outbox does that

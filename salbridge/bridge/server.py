@@ -14,7 +14,7 @@ from salbridge.bridge import messages as m
 from salbridge.bridge.clocks import BridgeClock
 from salbridge.bridge.handlers import Arrival, PredictHandler, RecordHandler, Request, Source
 from salbridge.bridge.images import check_images
-from salbridge.bridge.wire import Bytes, Envelope, Packet, decode, pack, read_envelope, tcp_address
+from salbridge.bridge.wire import Bytes, Envelope, Packet, decode, pack, read_envelope, retain_frame_memory, tcp_address
 from salbridge.errors import InputError, SalbridgeError
 
 MAX_PART_BYTES = 4 * m.MAX_SIDE**2
@@ -43,6 +43,7 @@ class Server:
         self.recorder: RecordHandler | None = None
         self.predictor: PredictHandler | None = None
         endpoint = tcp_address(address)
+        retain_frame_memory()
         self._context = zmq.Context()
         self._socket = self._context.socket(zmq.ROUTER)
         self._socket.maxmsgsize = MAX_PART_BYTES

@@ -68,6 +68,15 @@ def decode(header: Bytes, envelope: Envelope | None = None) -> m.Message:
         raise InputError(f"bad {envelope.type:.40} message: {error!s:.300}") from None
 
 
+def retain_frame_memory() -> None:
+    """Keep the allocator from handing each frame's memory back to the system.
+
+    Faulting it in again takes longer than sending the frame. glibc keeps blocks up to the size of
+    the largest that it has seen freed, with a limit of 32 MiB. Elsewhere this does nothing.
+    """
+    bytes(31 * 2**20)
+
+
 def tcp_address(address: str) -> str:
     """Complete "host:port" to the form that ZeroMQ takes."""
     host, _, port = address.strip().removeprefix("tcp://").rpartition(":")

@@ -1,6 +1,7 @@
 """Fits frames to the model's size and field of view, and its maps back. Training and serving share it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -13,12 +14,14 @@ from salbridge.pictures import Picture
 
 def _shrink(rgb: Picture, width: int, height: int) -> Picture:
     """Area averaging is quick only by halves. Between them, one linear step that skips no pixel."""
-    size = np.array([width, height])
-    if (rgb.shape[1::-1] <= size).all():
+    rows, columns = rgb.shape[:2]
+    if columns <= width and rows <= height:
         return cv2.resize(rgb, (width, height), interpolation=cv2.INTER_LINEAR)
-    while (rgb.shape[1::-1] > 4 * size).any():
-        half = np.where(rgb.shape[1::-1] > 2 * size, np.array(rgb.shape[1::-1]) // 2, rgb.shape[1::-1])
-        rgb = cv2.resize(rgb, half.tolist(), interpolation=cv2.INTER_LINEAR)
+    while columns > 4 * width or rows > 4 * height:
+        columns, rows = (
+            side // 2 if side > 2 * wanted else side for side, wanted in ((columns, width), (rows, height))
+        )
+        rgb = cv2.resize(rgb, (columns, rows), interpolation=cv2.INTER_LINEAR)
     doubled = cv2.resize(rgb, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
     return cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA)
 
@@ -33,12 +36,13 @@ class Framing:
     scale: tuple[float, float] = (1.0, 1.0)
     offset: tuple[float, float] = (0.0, 0.0)
 
-    @classmethod
-    def between(cls, frame: Fov | None, model: Fov | None) -> "Framing":
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def between(frame: Fov | None, model: Fov | None) -> "Framing":
         if frame is None or model is None or np.allclose(frame, model, atol=1e-3):
-            return cls()
+            return Framing()
         first, last = Lens(model, 1, 1).project(Lens(frame, 1, 1).rays([(0, 0), (1, 1)]))
-        return cls(tuple(last - first), tuple(first))
+        return Framing(tuple((last - first).tolist()), tuple(first.tolist()))
 
     def point(self, shares_of_frame: Floats) -> Floats:
         return shares_of_frame * self.scale + self.offset
@@ -65,13 +69,14 @@ class Framing:
         return np.asarray(cv2.warpAffine(values, self._matrix(values, width, height), (width, height), flags=flags))
 
     def _size_in_view(self, image: Picture, width: int, height: int) -> list[int]:
-        size = np.clip(np.multiply(self.scale, (width, height)), 1, image.shape[1::-1])
-        return [round(side) for side in size]
+        sides = zip(self.scale, (width, height), image.shape[1::-1], strict=True)
+        return [min(max(round(scale * side), 1), own) for scale, side, own in sides]
 
     def _matrix(self, image: Picture, width: int, height: int) -> Floats:
         """From the image's pixel indices to those of the model's view."""
-        scale = np.multiply(self.scale, (width, height)) / image.shape[1::-1]
-        return np.column_stack([np.diag(scale), np.multiply(self.offset, (width, height)) + (scale - 1) / 2])
+        across, down = self.scale[0] * width / image.shape[1], self.scale[1] * height / image.shape[0]
+        left, top = self.offset[0] * width + (across - 1) / 2, self.offset[1] * height + (down - 1) / 2
+        return np.array([[across, 0, left], [0, down, top]])
 
     def _warp(self, image: Picture, width: int, height: int, border: int) -> Picture:
         return cv2.warpAffine(image, self._matrix(image, width, height), (width, height), borderMode=border)

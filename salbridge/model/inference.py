@@ -20,7 +20,7 @@ def load_network(folder: Path) -> Network:
 
     settings = read_settings(folder)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 1) // 2))  # the recorder needs the rest
+    options.intra_op_num_threads = min(2, os.cpu_count() or 1)  # the simulator and the recorder need the rest
     options.add_session_config_entry("session.force_spinning_stop", "1")
     onnxruntime.disable_telemetry_events()
     try:
@@ -54,4 +54,4 @@ class Model:
 
     def predict(self, rgb: Picture, context: Context | None = None, fov: Fov | None = None) -> tuple[Map, Map]:
         """The mean and variance over the whole frame, at the model's resolution."""
-        return predict_frame(self._network, self.settings, rgb, context or Context(), fov)
+        return predict_frame(self._network, self.settings, rgb, context or Context(), Fov(*fov) if fov else None)

@@ -52,6 +52,8 @@ class ContextSalNet(nn.Module):
         self.bottleneck = nn.Sequential(_pointwise(2 * width + shape.context_channels + 4, width), _separable(width, 5))
         self.skips = nn.ModuleList([_pointwise(middle, width), _pointwise(fine, width)])
         self.decoder = nn.ModuleList([_separable(width, 5), _separable(width, 5)])
+        self.gains = nn.Linear(shape.context_channels, 3 * width)
+        nn.init.zeros_(self.gains.bias)
         self.hidden = nn.Linear(width, shape.head_channels)
         self.output = nn.Linear(shape.head_channels, SUBPIXELS**2)
         nn.init.constant_(self.output.bias, -3.0)  # most of a label is zero
@@ -68,12 +70,16 @@ class ContextSalNet(nn.Module):
         fine, middle, coarse = self.encoder(pixels)
         scene = self.reduce(coarse)
         embedded = torch.cat([factor(context[:, i]) for i, factor in enumerate(self.factors)], dim=1)
-        overall = torch.cat([scene.mean((2, 3)), self.context(embedded)], dim=1)[:, :, None, None]
+        task = self.context(embedded)
+        overall = torch.cat([scene.mean((2, 3)), task], dim=1)[:, :, None, None]
         everywhere = torch.ones_like(scene[:, :1])
         features: Tensor = self.bottleneck(torch.cat([scene, overall * everywhere, self.position * everywhere], 1))
-        for level, skip, block in zip((middle, fine), self.skips, self.decoder, strict=True):
-            features = block(F.interpolate(features, scale_factor=2.0, mode="bilinear") + skip(level))
-        return features
+        # Small objects reach the decoder through the skips, past the bottleneck, so context weights those too.
+        *skip_gains, last_gain = (2 * torch.sigmoid(self.gains(task)))[:, :, None, None].chunk(3, dim=1)
+        for level, skip, gain, block in zip((middle, fine), self.skips, skip_gains, self.decoder, strict=True):
+            features = block(F.interpolate(features, scale_factor=2.0, mode="bilinear") + skip(level) * gain)
+        result: Tensor = features * last_gain
+        return result
 
     def forward(self, image: Tensor, context: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """Return the mean and variance over the dropout samples, each (batch, height / 4, width / 4).

@@ -4,6 +4,8 @@ import logging
 import threading
 from pathlib import Path
 
+import cv2
+
 from salbridge.attention.maps import find_peaks
 from salbridge.bridge.handlers import Request
 from salbridge.bridge.images import decode_image, encode_image
@@ -23,9 +25,10 @@ class Predictor:
     """A thread shrinks each frame, so that only a small image crosses to the worker's process."""
 
     def __init__(self, folder: Path) -> None:
+        cv2.setNumThreads(1)  # its pool keeps spinning after a resize, on the cores that the network needs next
         self._folder = folder
         self.settings = read_settings(folder)
-        self._worker: Worker | None = Worker(folder)
+        self._worker: Worker | None = Worker(folder, self.settings.preset.architecture)
         self._changed = threading.Condition()
         self._waiting: dict[tuple[str, str, int | None], Request] = {}  # a newer frame keeps its camera's turn
         self._closing = False
@@ -64,8 +67,8 @@ class Predictor:
 
     def _take_turn(self) -> None:
         failure = None
-        try:
-            self._worker = self._worker or Worker(self._folder)  # first, so that the frame taken is the newest
+        try:  # first, so that the frame taken is the newest
+            self._worker = self._worker or Worker(self._folder, self.settings.preset.architecture)
         except SalbridgeError as error:
             failure = error
         with self._changed:

@@ -1,8 +1,8 @@
 """The network in a process of its own, so that its stalls and crashes stay there."""
 
+import ctypes
 import multiprocessing
 import signal
-import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -13,55 +13,72 @@ from salbridge.attention.maps import Map
 from salbridge.bridge.messages import Context
 from salbridge.errors import InputError, PredictionError
 from salbridge.model.inference import load_network
-from salbridge.model.settings import read_settings
+from salbridge.model.settings import Architecture
 from salbridge.pictures import Picture
 
 START_S = 60.0
 STALL_S = 5.0
 
 
-def _serve(pipe: Connection, folder: Path) -> None:
+class _Shared:
+    """The image and the maps lie in shared memory. The pipe then carries so little that a send never blocks."""
+
+    def __init__(self, shape: Architecture) -> None:
+        self._shape = shape
+        self._image = multiprocessing.RawArray(ctypes.c_uint8, shape.height * shape.width * 3)
+        self._maps = multiprocessing.RawArray(ctypes.c_float, 2 * shape.map_size[0] * shape.map_size[1])
+
+    def arrays(self) -> tuple[Picture, Map]:
+        image, maps = np.ctypeslib.as_array(self._image), np.ctypeslib.as_array(self._maps)
+        return image.reshape(self._shape.height, self._shape.width, 3), maps.reshape(2, *self._shape.map_size[::-1])
+
+
+def _serve(pipe: Connection, folder: Path, shared: _Shared) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the bridge decides when to stop
+    image, maps = shared.arrays()
     with suppress(EOFError, OSError):  # the bridge is gone
         try:
-            network, shape = load_network(folder), read_settings(folder).preset.architecture
+            network = load_network(folder)
         except InputError as error:
             pipe.send(error)
             return
-        network(np.zeros((shape.height, shape.width, 3), np.uint8), Context())  # the first run is slow
-        pipe.send(None)
+        context = Context()  # the first run is slow, so it is made before any frame waits for it
         while True:
-            pipe.send(network(*pipe.recv()))
+            maps[0], maps[1] = network(image, context)
+            pipe.send(None)
+            context = pipe.recv()
 
 
 class Worker:
-    """A `Network`. After a PredictionError it is dead, and a new one must be made."""
+    """A `Network`. After a PredictionError it must be closed, and a new one made."""
 
-    def __init__(self, folder: Path) -> None:
-        spawner = multiprocessing.get_context("spawn")
+    def __init__(self, folder: Path, shape: Architecture) -> None:
+        spawner, shared = multiprocessing.get_context("spawn"), _Shared(shape)
+        self._image, self._maps = shared.arrays()
         self._pipe, theirs = spawner.Pipe()
-        self._process = spawner.Process(target=_serve, args=(theirs, folder), name="salbridge predictor", daemon=True)
+        self._process = spawner.Process(target=_serve, args=(theirs, folder, shared), daemon=True)
         self._process.start()
         theirs.close()
         try:
-            outcome = self._pipe.recv() if self._pipe.poll(START_S) else PredictionError("the predictor did not start")
-        except (EOFError, OSError):
-            outcome = PredictionError("the predictor crashed while it started")
-        if outcome:
+            self._wait(START_S)
+        except BaseException:
             self.close()
-            raise outcome
+            raise
 
     def __call__(self, image: Picture, context: Context) -> tuple[Map, Map]:
-        watchdog = threading.Timer(STALL_S, self.kill)  # a pipe's send has no deadline of its own
-        watchdog.start()
-        try:
-            self._pipe.send((image, context))
-            mean, variance = self._pipe.recv()
-        except (EOFError, OSError):
-            raise PredictionError("the predictor stalled or crashed") from None
-        finally:
-            watchdog.cancel()
-        return mean, variance
+        self._image[:] = image
+        with suppress(OSError):  # the wait will tell
+            self._pipe.send(context)
+        self._wait(STALL_S)
+        return self._maps[0].copy(), self._maps[1].copy()
+
+    def _wait(self, seconds: float) -> None:
+        failure = PredictionError("the predictor stalled or crashed")
+        with suppress(EOFError, OSError):
+            if self._pipe.poll(seconds):
+                failure = self._pipe.recv()
+        if failure:
+            raise failure
 
     def kill(self) -> None:
         self._process.kill()

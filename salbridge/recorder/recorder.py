@@ -18,7 +18,7 @@ from salbridge.recorder.container import FORMAT, Preamble, RecordingFile, name_f
 FILE_SPAN_NS = 60 * 10**9
 FILE_BYTES = 2**30
 BACKLOG_BYTES = 512 * 2**20
-_GATHER_S = 0.025  # one fsync then serves many messages, and a frame's prediction gets the CPU first
+_GATHER_S = 0.025  # one fsync then serves many messages
 _WORK_S = 0.035
 _RETRY_S = 1.0
 
@@ -78,7 +78,7 @@ class Recorder:
     def _save_batch(self) -> bool:
         batch, saved, deadline = [], {}, time.monotonic() + _WORK_S
         try:
-            while self._queue and time.monotonic() < deadline:
+            while self._queue and time.monotonic() < deadline and not self._fresh_frame_next():
                 batch.append(self._queue.popleft())
                 arrival = batch[-1][1]
                 self._write(arrival)
@@ -97,6 +97,11 @@ class Recorder:
         for source, seq in saved.items():
             source.on_saved(seq)
         return True
+
+    def _fresh_frame_next(self) -> bool:
+        """Compressing a frame that has just arrived would take a core from its prediction."""
+        queued_at, arrival = self._queue[0]
+        return isinstance(arrival.packet.message, m.Frame) and time.monotonic() < queued_at + _GATHER_S
 
     def _fail(self, error: OSError) -> None:
         if not self._failing:

@@ -16,6 +16,7 @@ Spot = Callable[[], Vec3]
 
 _EYE_RANGE = np.radians([42, 30])  # yaw and pitch in the head
 _NECK_RANGE = math.radians(105)
+_COMFORT = math.radians(32)
 _TRACKER_NOISE = math.radians(0.05)
 
 
@@ -35,7 +36,7 @@ class Looker:
         self._spot, self._aim_error = _fixed(scenery.goal), np.zeros(2)
         self._gaze = self._launch = self._angles_to(self._spot())
         self._head, self._head_rate = self._gaze.copy(), np.zeros(2)
-        self._head_share = rng.uniform(0.68, 0.85)
+        self._heading, self._head_share = float(self._head[0]), rng.uniform(0.6, 0.75)
         self._time_s, self._launched_s, self._flight_s, self._leave_s = 0.0, -1.0, 0.05, 0.4
         self._blink_s = (-1.0, -1.0)
 
@@ -61,9 +62,11 @@ class Looker:
             self._blink_s = start_s, start_s + self._rng.uniform(0.1, 0.22)
 
         aim = self._angles_to(self._spot()) + self._aim_error
-        rest = np.array([self._walker.yaw, -0.08])
+        if abs(aim[0] - self._heading) > _COMFORT:  # the eyes make smaller shifts alone
+            self._heading = self._walker.yaw + (aim[0] - self._walker.yaw) * self._head_share
+        self._heading += (self._walker.yaw - self._heading) * 0.3 * seconds
         stiffness = 11.0 if hurried else 8.0  # a critically damped spring
-        wanted = rest + (aim - rest) * (self._head_share, 0.45)
+        wanted = np.array([self._heading, 0.3 * aim[1] - 0.05])
         self._head_rate += (stiffness**2 * (wanted - self._head) - 2 * stiffness * self._head_rate) * seconds
         self._head = self._head + self._head_rate * seconds
         flown = min(1.0, (self._time_s - self._launched_s) / self._flight_s)

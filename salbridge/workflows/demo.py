@@ -22,7 +22,7 @@ from salbridge.workflows.report import CONTEXTS, LiveTrial, write_report
 from salbridge.workflows.serve import background_bridge
 
 SCENARIO = "zebra"
-TRIALS_PER_CONTEXT = 6
+TRIALS_PER_CONTEXT = 4
 EPOCHS = 4
 _LIVE_CONTEXT = Context(time_pressure=False, risky=False)
 _USUAL_FRAMES = 55  # only for the progress bar: a trial lasts until the participant arrives

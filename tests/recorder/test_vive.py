@@ -91,7 +91,7 @@ def test_a_real_log_passes_through_serve_whole(data, serve, model, recordings, t
     unity = Rotation.from_euler("zxy", log[[f"helmet_rot_{a}" for a in "zxy"]].to_numpy(copy=True), degrees=True)
     ours = Rotation.from_quat(head[["qx", "qy", "qz", "qw"]].to_numpy(copy=True))
     assert np.allclose(ours.as_matrix(), mirror @ unity.as_matrix() @ mirror)
-    assert np.allclose(head[["x", "y", "z"]], log[[f"helmet_pos_{a}" for a in "xyz"]] * (1, 1, -1))
+    assert np.allclose(head[["x", "y", "z"]], log[[f"helmet_pos_{a}" for a in "xyz"]].to_numpy() * (1, 1, -1))
 
 
 def test_real_eyes_counter_the_heads_turn_so_gaze_in_the_world_is_the_steadier(data, tmp_path):

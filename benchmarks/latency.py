@@ -1,0 +1,96 @@
+"""From sending a frame to holding its mean and variance, through `serve` with the recorder running.
+
+python benchmarks/latency.py MODEL
+
+The yardstick is one single-threaded eager pass of timm's mobilenetv2_100 trunk at 224 x 224.
+The goal is a median of at most 1.1 yardsticks at 1280 x 720; the exit status says whether it held.
+"""
+
+import sys
+import tempfile
+import time
+from contextlib import closing
+
+import cv2
+import numpy as np
+import timm
+import torch
+from rig import machine, median_ms, serving
+
+from salbridge import Client, Fov
+from salbridge.bridge.geometry import Lens, from_angles, quat
+from salbridge.bridge.wire import retain_frame_memory
+from salbridge.simulator.renderer import Renderer
+from salbridge.simulator.street import Street
+
+FOV = Fov(-0.87, 0.87, 0.59, -0.59)  # not the model's own, so every frame is reprojected
+HERE, AHEAD = (0.0, 1.6, 0.0), (0.0, 0.0, 0.0, 1.0)
+GOAL = 1.1
+
+
+def yardstick_ms() -> float:
+    retain_frame_memory()  # without it, page faults make the yardstick up to twice as easy to beat
+    torch.set_num_threads(1)
+    trunk, image = timm.create_model("mobilenetv2_100").eval(), torch.rand(1, 3, 224, 224)
+    with torch.inference_mode():
+        return median_ms(lambda: trunk.forward_features(image))
+
+
+def street_frames(width: int, height: int) -> list[dict[str, np.ndarray]]:
+    with closing(Street("zebra", seed=11)) as street:
+        vehicles = [(vehicle.thing, vehicle.colour) for vehicle in street.traffic.vehicles]
+    with closing(Renderer(street.scenery.mesh, Lens(FOV, width, height))) as renderer:
+        return [vars(renderer.render(HERE, quat(from_angles(yaw)), vehicles)) for yaw in np.linspace(-1.3, 1.3, 6)]
+
+
+def round_trips_ms(address: str, frames: list[dict], fps: int, count: int) -> list[float]:
+    """Between frames, head and gaze flow at 120 Hz. At 0 fps, each frame follows the last answer at once."""
+    trips = []
+    with Client(address) as sim:
+        sim.start_trial(time.perf_counter_ns(), "benchmark", time_pressure=True, risky=False)
+        for index in range(count + 3):
+            images = dict(frames[index % len(frames)])
+            rgb, sent_ns = images.pop("rgb"), time.perf_counter_ns()
+            sim.send_frame(sent_ns, rgb, HERE, AHEAD, FOV, **images)
+            attention = sim.attention(timeout=5)
+            trips.append((time.perf_counter_ns() - sent_ns) / 1e6)
+            assert attention and attention.time == sent_ns
+            while fps and (now_ns := time.perf_counter_ns()) < sent_ns + 1e9 / fps:
+                sim.send_head(now_ns, HERE, AHEAD)
+                sim.send_gaze(now_ns, (0, 0, -1))
+                time.sleep(1 / 120)
+        sim.end_trial(time.perf_counter_ns())
+    return trips[3:]
+
+
+def main(model: str) -> int:
+    full = street_frames(1280, 720)
+    noise = [{"rgb": np.random.default_rng(seed).integers(0, 256, (720, 1280, 3), np.uint8)} for seed in range(6)]
+    jpegs = [{"rgb": cv2.imencode(".jpg", frame["rgb"][..., ::-1])[1].tobytes()} for frame in full]
+    cases = [
+        ("1280x720 colour", [{"rgb": frame["rgb"]} for frame in full], 3, 60),
+        ("1280x720 colour, classes, instances, depth", full, 3, 60),
+        ("1280x720 JPEG", jpegs, 3, 60),
+        ("1280x720 noise", noise, 30, 200),
+        ("1280x720 colour, classes, instances, depth", full, 0, 200),
+        ("320x180 colour, classes, instances, depth", street_frames(320, 180), 30, 200),
+        ("3840x2160 colour", [{"rgb": frame["rgb"]} for frame in street_frames(3840, 2160)], 3, 30),
+    ]
+    before = yardstick_ms()
+    with tempfile.TemporaryDirectory() as folder, serving("--record", folder, "--model", model) as address:
+        results = [round_trips_ms(address, frames, fps, count) for _, frames, fps, count in cases]
+    after = yardstick_ms()
+    yardstick, held = min(before, after), True
+    print(f"{machine()}\nYardstick: {before:.1f} ms before, {after:.1f} ms after; the quicker is used.\n")
+    print("| Frame | Rate | Median ms | 95th percentile | Yardsticks |\n|---|---|--:|--:|--:|")
+    for (name, _, fps, _), trips in zip(cases, results, strict=True):
+        median, tail = np.percentile(trips, [50, 95])
+        print(
+            f"| {name} | {f'{fps} fps' if fps else 'back to back'} | {median:.1f} | {tail:.1f} | {median / yardstick:.2f} |"
+        )
+        held &= not name.startswith("1280x720") or median <= GOAL * yardstick
+    return 0 if held else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]) if len(sys.argv) == 2 else __doc__)
