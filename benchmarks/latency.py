@@ -84,10 +84,9 @@ def main(model: str) -> int:
     print(f"{machine()}\nYardstick: {before:.1f} ms before, {after:.1f} ms after; the quicker is used.\n")
     print("| Frame | Rate | Median ms | 95th percentile | Yardsticks |\n|---|---|--:|--:|--:|")
     for (name, _, fps, _), trips in zip(cases, results, strict=True):
+        rate = f"{fps} fps" if fps else "back to back"
         median, tail = np.percentile(trips, [50, 95])
-        print(
-            f"| {name} | {f'{fps} fps' if fps else 'back to back'} | {median:.1f} | {tail:.1f} | {median / yardstick:.2f} |"
-        )
+        print(f"| {name} | {rate} | {median:.1f} | {tail:.1f} | {median / yardstick:.2f} |")
         held &= not name.startswith("1280x720") or median <= GOAL * yardstick
     return 0 if held else 1
 

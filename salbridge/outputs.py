@@ -47,4 +47,5 @@ def new_folder(folder: Path) -> Iterator[Path]:
     else:
         with _scratch(folder.parent) as scratch:
             yield scratch
-            scratch.rename(folder)
+            require_unused(folder)
+            shutil.move(scratch, folder)  # it copies if a virus scanner holds a file, and a rename fails

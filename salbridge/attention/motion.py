@@ -104,7 +104,7 @@ def _misfit_px(old: _Silhouette, new: _Silhouette, shifts: Floats) -> Floats:
 
 
 def _fit(old: _Silhouette, new: _Silhouette, shift: Floats, axes: Floats) -> Floats:
-    """Gauss-Newton along `axes`, with a line search that also slides along the way travelled, where the fit is loosest."""
+    """Gauss-Newton along `axes`. The line search also slides along the way travelled, where the fit is loosest."""
     nudges = axes * min(old.metres_per_px, new.metres_per_px) / 4
     for _ in range(25):
         misfit = _misfit_px(old, new, shift + np.vstack([np.zeros(3), nudges, -nudges]))

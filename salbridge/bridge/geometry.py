@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from salbridge.bridge.messages import Fov, Frame, Quat, Vec3
 
 Floats = NDArray[np.float64]
-FORWARD = (0.0, 0.0, -1.0)
+_NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def vec3(values: ArrayLike) -> Vec3:
@@ -31,10 +31,16 @@ def unit(vectors: ArrayLike) -> Floats:
     return result
 
 
+def _cross(a: Floats, b: Floats) -> Floats:
+    """np.cross takes several times as long on one vector."""
+    result: Floats = a[..., _NEXT] * b[..., _PREVIOUS] - a[..., _PREVIOUS] * b[..., _NEXT]
+    return result
+
+
 def rotate(rotation: ArrayLike, vectors: ArrayLike) -> Floats:
     q, v = unit(rotation), np.asarray(vectors, float)
-    twice = 2 * np.cross(q[..., :3], v)
-    result: Floats = v + q[..., 3:] * twice + np.cross(q[..., :3], twice)
+    twice = 2 * _cross(q, v)
+    result: Floats = v + q[..., 3:] * twice + _cross(q, twice)
     return result
 
 

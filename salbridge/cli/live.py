@@ -1,6 +1,5 @@
 """Commands that use the network."""
 
-import logging
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from salbridge.cli import options
-from salbridge.cli.printing import progress_bars, show_log, tell, warn
+from salbridge.cli.printing import progress_bars, running_log, tell, warn
 
 
 def demo(
@@ -33,12 +32,9 @@ def serve(
     from salbridge.model.settings import read_settings
     from salbridge.workflows.serve import open_bridge
 
-    show_log(logging.INFO, "%(asctime)s %(message)s")
-    with open_bridge(listen, None if no_record else record, model) as server:
-        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-            if hasattr(signal, name) and (
-                name != "SIGHUP" or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN
-            ):
+    with running_log(), open_bridge(listen, None if no_record else record, model) as server:
+        for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
+            if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: server.stop())
         if not server.address.startswith("tcp://127."):
             tell("Warning: other computers can reach this address. Traffic is neither encrypted nor authenticated.")

@@ -1,7 +1,6 @@
 """The `salbridge` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
 
 import io
-import logging
 import sys
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 import salbridge
 from salbridge.cli import data, live, models
-from salbridge.cli.printing import show_log, tell
+from salbridge.cli.printing import show_warnings, tell
 from salbridge.errors import SalbridgeError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -39,7 +38,7 @@ def _salbridge(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot carry every letter
-    show_log(logging.WARNING, "Warning: %(message)s")
+    show_warnings()
     try:
         app(prog_name="salbridge")
     except SalbridgeError as error:

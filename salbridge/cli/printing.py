@@ -1,9 +1,11 @@
 """Messages and progress bars. Results go to stdout, and everything else to stderr."""
 
 import logging
+import queue
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from logging.handlers import QueueHandler, QueueListener
 from typing import TYPE_CHECKING
 
 from salbridge.progress import Progress
@@ -11,6 +13,8 @@ from salbridge.progress import Progress
 if TYPE_CHECKING:
     from salbridge.recorder.inspection import Inspection
     from salbridge.recorder.reading import Notice
+
+log = logging.getLogger("salbridge")
 
 
 def tell(text: str) -> None:
@@ -27,12 +31,25 @@ class _Teller(logging.Handler):
         tell(self.format(record))
 
 
-def show_log(level: int, form: str) -> None:
+def show_warnings() -> None:
     handler = _Teller()
-    handler.setFormatter(logging.Formatter(form, "%H:%M:%S"))
-    logger = logging.getLogger("salbridge")
-    logger.handlers, logger.propagate = [handler], False
-    logger.setLevel(level)
+    handler.setFormatter(logging.Formatter("Warning: %(message)s"))
+    log.handlers, log.propagate = [handler], False
+
+
+@contextmanager
+def running_log() -> Iterator[None]:
+    """Print the bridge's events on a thread of their own: a click into a Windows console blocks all printing."""
+    lines: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
+    handler, printer = QueueHandler(lines), QueueListener(lines, _Teller())
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    log.handlers = [handler]
+    log.setLevel(logging.INFO)
+    printer.start()
+    try:
+        yield
+    finally:
+        printer.stop()
 
 
 def warn(notices: Iterable["Notice"]) -> None:

@@ -17,12 +17,13 @@ def model_card(settings: ModelSettings) -> str:
         score = (
             f"NSS {origin.validation_nss:.2f}{marked} on {origin.validation_frames} frames, which also chose the epoch"
         )
+    weights = "its pretrained weights" if origin.encoder_from_hub else "weights in a local file"
     facts = {
-        "Trained on": f"{origin.training_frames} frames of the dataset {markdown_text(origin.dataset)}",
+        "Trained on": f"{origin.training_frames} frames from the folder “{markdown_text(origin.dataset)}”",
         "Contexts seen": "; ".join(map(describe, origin.contexts)),
         "Validation": score,
         "Epoch": f"{origin.epoch} of {settings.preset.training.epochs}, with the ew-MSE loss and seed {settings.seed}",
-        "Encoder": f"{markdown_text(shape.encoder)} from timm, pretrained on ImageNet",
+        "Encoder": f"{markdown_text(shape.encoder)} from timm, starting from {weights}",
         "Input": f"{shape.width}×{shape.height}",
         "Output": "mean and variance of {} dropout samples, {}×{}".format(shape.samples, *shape.map_size),
         "Field of view": view,

@@ -22,7 +22,7 @@ def load_network(folder: Path) -> Network:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(2, os.cpu_count() or 1)  # the simulator and the recorder need the rest
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for builds that use Windows' own tracing
     try:
         session = onnxruntime.InferenceSession((folder / ONNX).read_bytes(), options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base

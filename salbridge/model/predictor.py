@@ -11,7 +11,7 @@ from salbridge.bridge.handlers import Request
 from salbridge.bridge.images import decode_image, encode_image
 from salbridge.bridge.messages import Prediction
 from salbridge.bridge.wire import pack
-from salbridge.errors import InputError, SalbridgeError
+from salbridge.errors import PredictionError
 from salbridge.model.inference import predict_frame
 from salbridge.model.settings import read_settings
 from salbridge.model.worker import Worker
@@ -62,31 +62,29 @@ class Predictor:
                 if self._closing:
                     break
             self._take_turn()
-        if self._worker:
-            self._worker.close()
+        self._drop_worker()
+
+    def _next(self) -> Request:
+        with self._changed:
+            return self._waiting.pop(next(iter(self._waiting)))
 
     def _take_turn(self) -> None:
-        failure = None
-        try:  # first, so that the frame taken is the newest
-            self._worker = self._worker or Worker(self._folder, self.settings.preset.architecture)
-        except SalbridgeError as error:
-            failure = error
-        with self._changed:
-            request = self._waiting.pop(next(iter(self._waiting)))
+        request = None
         try:
-            if self._worker:
-                self._answer(request, self._worker)
-        except InputError as error:
-            failure = error
-        except SalbridgeError as error:
-            failure = error
-            if self._worker:
-                self._worker.close()
-                self._worker = None
-        if failure:
-            request.fail(str(failure))
+            self._worker = self._worker or Worker(self._folder, self.settings.preset.architecture)
+            request = self._next()  # only now, as starting a worker takes time in which newer frames come
+            self._answer(request, self._worker)
+        except Exception as error:  # whatever is wrong with one frame, the next must get its answer
+            if isinstance(error, PredictionError):
+                self._drop_worker()
+            (request or self._next()).fail(str(error))
             if not self._closing:
-                log.warning("A frame got no prediction: %s. Recording is not affected.", failure)
+                log.warning("A frame got no prediction: %s. Recording is not affected.", error)
+
+    def _drop_worker(self) -> None:
+        if self._worker:
+            self._worker.close()
+            self._worker = None
 
     def _answer(self, request: Request, worker: Worker) -> None:
         frame = request.frame

@@ -57,6 +57,7 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True):
     """What a model was trained on, and how it did on the part held out."""
 
     dataset: str
+    encoder_from_hub: bool
     training_frames: int
     validation_frames: int
     contexts: list[Context]

@@ -49,6 +49,7 @@ def train(
             del data  # Windows cannot delete a file while it is mapped
         origin = s.Origin(
             dataset=dataset.resolve().name,
+            encoder_from_hub=encoder_weights is None,
             training_frames=len(training),
             validation_frames=len(validation),
             contexts=sorted({examples[index].context for index in training}, key=repr),

@@ -1,9 +1,9 @@
 """Writes what arrives at the bridge to disk, on a thread of its own."""
 
 import logging
-import tempfile
 import threading
 import time
+import uuid
 from collections import deque
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,9 @@ class Recorder:
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
+            probe = folder / f".writable-{uuid.uuid4().hex}"  # tempfile retries on and on where Windows denies access
+            probe.touch()
+            probe.unlink()
         except OSError as error:
             raise InputError(f"Cannot record into {folder}: {error.strerror}. Choose another with --record.") from None
         self._folder, self._settings = folder, settings

@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from salbridge.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _NOT_TEXT = re.compile(
     r"[\s'=+\-@#<].*"  # a formula, or a marker of a missing value
     r"|[\d.,:/%\s-]*(e[+-]?\d+\s*)?|1\.#.*"  # a number, date or time
@@ -49,8 +51,23 @@ def new_table(path: Path, columns: Sequence[str]) -> Iterator[TableWriter]:
 
 
 @dataclass(frozen=True)
-class Row:
+class _Table:
     path: Path
+    separator: str
+    lines: list[list[str]]
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        """The marks in the numbers that can be read only one way; without any, those that the separator allows."""
+        clear = (
+            cell for cells in self.lines for cell in cells if _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell)
+        )
+        return {mark for cell in clear for mark in ".," if mark in cell} or set(".,") - {self.separator}
+
+
+@dataclass(frozen=True)
+class Row:
+    table: _Table
     line: int
     cells: dict[str, str]
 
@@ -58,13 +75,15 @@ class Row:
         return self.cells.get(column.casefold(), "")
 
     def error(self, column: str, problem: str) -> InputError:
-        return InputError(f"{self.path}, line {self.line}: {column} is {self.text(column)!r}, {problem}")
+        return InputError(f"{self.table.path}, line {self.line}: {column} is {self.text(column)!r}, {problem}")
 
     def number(self, column: str) -> float:
         """A finite number, with a decimal point or a decimal comma."""
         cell = self.text(column).replace("−", "-")
         if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
             raise self.error(column, "which is not a plain number. Mend it, or remove the line.")
+        if _GROUPED.fullmatch(cell) and cell[-4] not in self.table.decimal_marks:
+            raise self.error(column, "which may be a fraction or thousands. Save numbers without thousands separators.")
         return value
 
     def optional_number(self, column: str) -> float | None:
@@ -83,7 +102,7 @@ def read_table(path: Path, required: Sequence[str], kind: str) -> list[Row]:
         found = [(start + 1 + reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}. Look for a stray quotation mark.") from None
-    rows = []
+    table, rows = _Table(path, separator, [cells for _, cells in found]), []
     for line, cells in found:
         if not any(cells) or [cell.casefold() for cell in cells] == names:
             continue
@@ -92,7 +111,7 @@ def read_table(path: Path, required: Sequence[str], kind: str) -> list[Row]:
         elif any(cells[len(names) :]) or any(name.casefold() in names[len(cells) :] for name in required):
             raise InputError(f"{path}, line {line}: {len(cells)} values for {len(names)} columns. Mend or remove it.")
         else:
-            rows.append(Row(path, line, dict(zip(names, cells, strict=False))))
+            rows.append(Row(table, line, dict(zip(names, cells, strict=False))))
     return rows
 
 

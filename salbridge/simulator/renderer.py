@@ -55,7 +55,7 @@ class Renderer:
         except Exception as error:  # glcontext raises a bare Exception
             raise SalbridgeError(
                 f"The built-in street needs OpenGL 3.3 ({error}). Update the graphics driver; "
-                "on Debian or Ubuntu, `apt install libegl-dev libgl-dev libgl1-mesa-dri`."
+                "on Debian or Ubuntu, `apt install libegl1 libgl1 libgl1-mesa-dri`."
             ) from None
         vertex, fragment = ((files(__package__) / f"street.{stage}").read_text("utf-8") for stage in ("vert", "frag"))
         self._program = self._gl.program(vertex, fragment)

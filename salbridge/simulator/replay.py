@@ -104,6 +104,7 @@ def _replay_segment(
         if trial:
             if tracking.head and not segment.of(m.Frame):
                 street = stack.enter_context(closing(_StandInStreet(trial)))
+                messages = [message for message in messages if not isinstance(message, m.World)]  # of another scene
             client.send(replace(trial, replayed=True, unseen_scene=trial.unseen_scene or street is not None))
             done.trials += 1
         for index, message in enumerate(messages):

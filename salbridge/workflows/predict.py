@@ -1,7 +1,10 @@
 """Predicts attention for picture files."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -38,15 +41,16 @@ def predict_files(
     for name in names:
         require_unused(out / name)
 
-    with new_files(out) as folder:
-        for done, path in enumerate(paths, 1):
-            rgb = read_picture(path)
-            colours = (cv2.COLORMAP_INFERNO, cv2.COLORMAP_VIRIDIS)
-            for values, colour, (array, overlay) in zip(model.predict(rgb, context), colours, endings, strict=False):
-                np.save(folder / (path.stem + array), resize_map(values, rgb.shape[1], rgb.shape[0]))
-                picture = heat_overlay(rgb, values, colour_map=colour)
-                if model.settings.origin.synthetic:
-                    picture = captioned(picture, "learnt from synthetic gaze")
-                write_picture(folder / (path.stem + overlay), picture)
+    def write(folder: Path, path: Path) -> None:
+        rgb, colours = read_picture(path), (cv2.COLORMAP_INFERNO, cv2.COLORMAP_VIRIDIS)
+        for values, colour, (array, overlay) in zip(model.predict(rgb, context), colours, endings, strict=False):
+            np.save(folder / (path.stem + array), resize_map(values, rgb.shape[1], rgb.shape[0]))
+            picture = heat_overlay(rgb, values, colour_map=colour)
+            if model.settings.origin.synthetic:
+                picture = captioned(picture, "learnt from synthetic gaze")
+            write_picture(folder / (path.stem + overlay), picture)
+
+    with new_files(out) as folder, ThreadPoolExecutor(os.cpu_count()) as workers:
+        for done, _ in enumerate(workers.map(partial(write, folder), paths), 1):
             progress("Predicting", done, len(paths))
     return len(paths)

@@ -73,6 +73,26 @@ def test_a_stranger_can_read_the_answer_to_a_jpeg(serve, model):
         assert np.array_equal(np.frombuffer(data, "<f4").reshape(part["shape"]), expected)
 
 
+def test_odd_frames_get_an_answer_or_an_error_and_the_next_is_served(serve, model):
+    with Client(serve("--model", model).address) as sim:
+        sim.send_frame(0, cv2.imencode(".jpg", picture())[1].tobytes()[:200], HERE, AHEAD, FOV, lockstep=True)
+        with pytest.raises(PredictionError, match="JPEG is damaged"):
+            sim.attention(timeout=20)
+        for size in ((1, 1), (8000, 2), (3, 900)):
+            for fov in (FOV, (-1.57, 1.57, 1.57, -1.57), (1e-5, 2e-5, 1e-5, 0), (1.2, 1.4, 0.5, -0.5)):
+                sim.send_frame(1, picture(0, *size), HERE, AHEAD, fov, lockstep=True)
+                assert np.isfinite(sim.attention(timeout=20).mean).all()
+
+
+def test_predicting_leaves_no_telemetry_id_in_the_users_home(model, street_dataset, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    switches = ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI")
+    env = {name: value for name, value in os.environ.items() if name not in switches} | {"HOME": str(home)}
+    salbridge("predict", model, street_dataset / "images" / "000000.png", "--out", tmp_path / "maps", env=env)
+    assert list(home.rglob("*")) == []
+
+
 def test_a_backlog_is_skipped_but_lockstep_frames_are_not(serve, model):
     server = serve("--model", model)
     with Client(server.address) as sim:

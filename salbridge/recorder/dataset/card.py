@@ -27,7 +27,7 @@ _STATES = {
 
 def markdown_text(text: str) -> str:
     """Keep the user's text from becoming markup."""
-    return re.sub(r"[<>&`*_\[\]|\\#~]", lambda found: f"&#{ord(found[0])};", " ".join(text.split()))
+    return re.sub(r"[<>&`*\[\]|\\#~]|\b_|_\b", lambda found: f"&#{ord(found[0])};", " ".join(text.split()))
 
 
 def describe(context: Context) -> str:
