@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from salbridge.errors import InputError
@@ -50,6 +50,12 @@ def new_table(path: Path, columns: Sequence[str]) -> Iterator[TableWriter]:
         yield TableWriter(writer)
 
 
+@lru_cache(maxsize=256)
+def _key(column: str) -> str:
+    """Makes Duration (ms) and duration_ms the same column."""
+    return "".join(filter(str.isalnum, column.casefold()))
+
+
 @dataclass(frozen=True)
 class _Table:
     path: Path
@@ -72,7 +78,7 @@ class Row:
     cells: dict[str, str]
 
     def text(self, column: str) -> str:
-        return self.cells.get(column.casefold(), "")
+        return self.cells.get(_key(column), "")
 
     def error(self, column: str, problem: str) -> InputError:
         return InputError(f"{self.table.path}, line {self.line}: {column} is {self.text(column)!r}, {problem}")
@@ -104,11 +110,11 @@ def read_table(path: Path, required: Sequence[str], kind: str) -> list[Row]:
         raise InputError(f"{path} cannot be read as a table: {error}. Look for a stray quotation mark.") from None
     table, rows = _Table(path, separator, [cells for _, cells in found]), []
     for line, cells in found:
-        if not any(cells) or [cell.casefold() for cell in cells] == names:
+        if not any(cells) or (_key(cells[0]) == names[0] and list(map(_key, cells)) == names):
             continue
         if len(cells) < len(names) and line == len(lines):
             log.warning("%s: the last line is cut short, and is left out", path)
-        elif any(cells[len(names) :]) or any(name.casefold() in names[len(cells) :] for name in required):
+        elif any(cells[len(names) :]) or any(_key(name) in names[len(cells) :] for name in required):
             raise InputError(f"{path}, line {line}: {len(cells)} values for {len(names)} columns. Mend or remove it.")
         else:
             rows.append(Row(table, line, dict(zip(names, cells, strict=False))))
@@ -120,10 +126,10 @@ def _find_header(path: Path, lines: list[str], required: Sequence[str], kind: st
     for index, line in enumerate(lines[:100]):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [cell.strip().casefold() for cell in cells]
-            missing = min(missing, [name for name in required if name.casefold() not in names], key=len)
+            names = list(map(_key, cells))
+            missing = min(missing, [name for name in required if _key(name) not in names], key=len)
             if not missing:
-                if twice := [name for name in required if names.count(name.casefold()) > 1]:
+                if twice := [name for name in required if names.count(_key(name)) > 1]:
                     raise InputError(f"{path} has two columns named {twice[0]}. Rename or remove one.")
                 while not names[-1]:
                     names.pop()

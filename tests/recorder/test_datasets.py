@@ -119,8 +119,18 @@ def photos(tmp_path):
         CLEAN.replace(",", "\t").replace("image", "IMAGE ").replace("test_01.jpg", "images\\TEST_01.JPG"),
         CLEAN.replace(",", ", ").replace("Straße.png", '"Straße"'),
         CLEAN + "test_01.jpg,2,3",
+        CLEAN.replace("duration_ms", "Duration (ms)").replace(",2,", ",2.0,"),
     ],
-    ids=["clean", "bom and crlf", "german excel", "title and blank rows", "tabs and case", "spaces", "cut short"],
+    ids=[
+        "clean",
+        "bom and crlf",
+        "german excel",
+        "title and blank rows",
+        "tabs and case",
+        "spaces",
+        "cut short",
+        "words",
+    ],
 )
 def test_photos_import_the_same_however_the_table_was_saved(photos, tmp_path, text):
     assert "1 outside" in salbridge("import", photos(text), "--out", tmp_path / "dataset")

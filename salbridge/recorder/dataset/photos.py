@@ -1,5 +1,6 @@
 """Imports a folder of `images/` and `fixations.csv` as a dataset."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
@@ -80,7 +81,8 @@ def _items(
             elif not (0 <= x < width and 0 <= y < height):
                 outside += 1
             else:
-                who = {"participant": row.text("observer"), "duration_ms": row.optional_number("duration_ms")}
+                observer = re.sub(r"^(\d+)[.,]0$", r"\1", row.text("observer"))  # pandas writes 1 as 1.0 beside a blank
+                who = {"participant": observer, "duration_ms": row.optional_number("duration_ms")}
                 fixations.append({"x": x, "y": y, "age": 0, "weight": 1.0, **who})
                 pixels.append((x, y))
         kept += len(pixels)
