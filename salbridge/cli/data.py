@@ -105,5 +105,7 @@ def dataset(
     with progress_bars() as progress:
         info, notices = build_dataset(open_recording(*recordings), out, settings, progress)
     warn(notices)
-    print(f"Wrote {out}: {info.frames} frames, {info.frames_with_gaze} with {'synthetic ' * info.synthetic}gaze.")
+    print(f"Wrote {out}: {info.frames} frames, {info.frames_with_gaze} with gaze.")
+    if info.synthetic:
+        print("It holds synthetic gaze.")
     print("\n".join(info.notes[:2]))

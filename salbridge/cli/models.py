@@ -35,10 +35,11 @@ def train(
         origin = train(
             examples, dataset, out, plan, seed=seed, encoder_weights=encoder_weights, progress=progress
         ).origin
-    kind = "synthetic gaze" if origin.synthetic else "gaze"
-    print(f"Wrote {out}, from {len(examples)} of {len(data.examples)} frames: those with usable {kind}.")
+    print(f"Wrote {out}, from {len(examples)} of {len(data.examples)} frames: those with usable gaze.")
+    if origin.synthetic:
+        print("It learnt from synthetic gaze, and its score says nothing about people.")
     if origin.validation_nss is not None:
-        print(f"NSS {origin.validation_nss:.2f} on the {kind} of {origin.validation_frames} frames held out.")
+        print(f"NSS {origin.validation_nss:.2f} on the {origin.validation_frames} frames held out.")
 
 
 def predict(

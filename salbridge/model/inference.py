@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from salbridge.attention.maps import Map
+from salbridge.bridge.images import check_images, decode_image, encode_image
 from salbridge.bridge.messages import Context, Fov
 from salbridge.errors import InputError
 from salbridge.model.framing import Framing
@@ -54,4 +55,7 @@ class Model:
 
     def predict(self, rgb: Picture, context: Context | None = None, fov: Fov | None = None) -> tuple[Map, Map]:
         """The mean and variance over the whole frame, at the model's resolution."""
-        return predict_frame(self._network, self.settings, rgb, context or Context(), Fov(*fov) if fov else None)
+        part, data = encode_image("rgb", rgb, copy=False)
+        check_images([part], [data])
+        view = None if fov is None else Fov(*fov)
+        return predict_frame(self._network, self.settings, decode_image(part, data), context or Context(), view)

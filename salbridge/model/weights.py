@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import shorten
 
 import timm
 import torch
@@ -41,7 +42,7 @@ def pretrained_encoder(shape: Architecture, folder: Path | None = None) -> nn.Mo
             return timm.create_model(shape.encoder, pretrained=True, pretrained_cfg_overlay=overlay, **ENCODER_LEVELS)
     except Exception as error:  # the hub's client, safetensors and timm share no other base
         raise SalbridgeError(
-            f"Cannot load the encoder {shape.encoder} ({error!s:.150}). Connect to the internet once, or download "
+            f"Cannot load the encoder {shape.encoder} ({shorten(str(error), 110)}). Connect to the internet once, or download "
             f"model.safetensors from huggingface.co/timm/{shape.encoder} and give its folder as --encoder-weights."
         ) from None
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 from scipy.ndimage import gaussian_filter
 
-from salbridge import Context
+from salbridge import Context, InputError
 from salbridge.model.examples import split, usable_examples
 from salbridge.model.framing import Framing
 from salbridge.model.inference import Model
@@ -52,6 +52,12 @@ def test_a_factor_seen_in_training_changes_the_map_and_an_unseen_value_acts_as_u
 
     assert not np.allclose(mean(True, True), mean(True, False), atol=1e-4)
     assert np.array_equal(mean(False, True), mean(None, True))
+
+
+def test_a_frame_that_is_not_rgb_bytes_is_refused(model, frame):
+    for wrong in (frame / 255, frame[..., 0]):
+        with pytest.raises(InputError, match="rgb must"):
+            Model(model).predict(wrong)
 
 
 def test_the_folder_says_what_the_model_was_trained_on_and_holds_no_paths(model):
