@@ -42,8 +42,9 @@ def pretrained_encoder(shape: Architecture, folder: Path | None = None) -> nn.Mo
             return timm.create_model(shape.encoder, pretrained=True, pretrained_cfg_overlay=overlay, **ENCODER_LEVELS)
     except Exception as error:  # the hub's client, safetensors and timm share no other base
         raise SalbridgeError(
-            f"Cannot load the encoder {shape.encoder} ({shorten(str(error), 110)}). Connect to the internet once, or download "
-            f"model.safetensors from huggingface.co/timm/{shape.encoder} and give its folder as --encoder-weights."
+            f"Cannot load the encoder {shape.encoder} ({shorten(str(error), 110)}). Connect to the internet once, "
+            f"or download model.safetensors from huggingface.co/timm/{shape.encoder} "
+            "and give its folder as --encoder-weights."
         ) from None
 
 
