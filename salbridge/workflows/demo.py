@@ -25,7 +25,7 @@ SCENARIO = "zebra"
 TRIALS_PER_CONTEXT = 4
 EPOCHS = 4
 _LIVE_CONTEXT = Context(time_pressure=True, risky=False)
-_USUAL_FRAMES = 45  # only for the progress bar: a trial lasts until the participant arrives
+_USUAL_FRAMES = 85  # only for the progress bar: a trial lasts until the participant arrives
 
 
 def unused_folder(name: str = "salbridge-demo") -> Path:
