@@ -125,12 +125,10 @@ def _align_faces(old: _Silhouette, new: _Silhouette, shift: Floats) -> Floats:
     points, normals = old.faces(old.camera.project(old.points))
     found, found_normals = new.faces(new.camera.project(points + shift))
     apart_m = ((found - points - shift) * normals).sum(axis=1)
-    same = ((normals * found_normals).sum(axis=1) > 0.999) & (
-        np.abs(apart_m) < 2 * max(old.metres_per_px, new.metres_per_px)
-    )
-    result: Floats = shift + np.linalg.solve(
-        normals[same].T @ normals[same] + 0.05 * np.eye(3), normals[same].T @ apart_m[same]
-    )
+    parallel = (normals * found_normals).sum(axis=1) > 0.999
+    same = parallel & (np.abs(apart_m) < 2 * max(old.metres_per_px, new.metres_per_px))
+    normals, damping = normals[same], 0.05 * np.eye(3)  # along directions that no face settles, the shift stays
+    result: Floats = shift + np.linalg.solve(normals.T @ normals + damping, normals.T @ apart_m[same])
     return result
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from salbridge.bridge.messages import Context
 from salbridge.cli import options
 from salbridge.cli.printing import print_inspection, progress_bars, tell, warn
 from salbridge.errors import InputError
@@ -50,7 +51,6 @@ def import_(
     ] = None,
 ) -> None:
     """Turn a tracker's log into a recording, or photos with fixations into a dataset."""
-    from salbridge.bridge.messages import Context
     from salbridge.recorder.dataset.photos import holds_photos, import_photos
     from salbridge.recorder.vive import import_vive_log, logs_in
 

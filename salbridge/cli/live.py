@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from salbridge.bridge.messages import DEFAULT_ADDRESS, Context
 from salbridge.cli import options
 from salbridge.cli.printing import progress_bars, running_log, tell, warn
 
@@ -23,7 +24,7 @@ def demo(
 
 
 def serve(
-    listen: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = options.ADDRESS,
+    listen: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = DEFAULT_ADDRESS,
     record: Annotated[Path, typer.Option(metavar="DIR", help="Where to record.")] = Path("recordings"),
     no_record: Annotated[bool, typer.Option("--no-record", help="Record nothing.")] = False,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer frames with this model.")] = None,
@@ -47,7 +48,7 @@ def serve(
 
 
 def simulate(
-    connect: options.Connect = options.ADDRESS,
+    connect: options.Connect = DEFAULT_ADDRESS,
     scenario: Annotated[str, typer.Option(metavar="NAME", help="See --list.")] = "zebra",
     seed: options.Seed = 0,
     participant: Annotated[str, typer.Option(metavar="NAME", help="The pseudonym to record.")] = "synthetic",
@@ -62,7 +63,6 @@ def simulate(
     if list_scenarios:
         print("\n".join(scenario_names()))
         return
-    from salbridge.bridge.messages import Context
     from salbridge.simulator.street import synthetic_client, synthetic_trial
 
     load_scenario(scenario)  # a wrong name should not have to wait for a bridge
@@ -79,7 +79,7 @@ def simulate(
 
 
 def replay(
-    recording: options.Recording, connect: options.Connect = options.ADDRESS, speed: options.Speed = 1.0
+    recording: options.Recording, connect: options.Connect = DEFAULT_ADDRESS, speed: options.Speed = 1.0
 ) -> None:
     """Send a recording through the bridge again."""
     from salbridge.recorder.reading import open_recording

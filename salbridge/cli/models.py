@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from salbridge.bridge.messages import Context
 from salbridge.cli import options
 from salbridge.cli.printing import progress_bars
 
@@ -51,7 +52,6 @@ def predict(
     variance: Annotated[bool, typer.Option("--variance", help="Also write the uncertainty.")] = False,
 ) -> None:
     """Predict attention for pictures. A factor of the context that is not given is unknown."""
-    from salbridge.bridge.messages import Context
     from salbridge.model.inference import Model
     from salbridge.workflows.predict import predict_files
 

@@ -6,8 +6,6 @@ from typing import Annotated
 
 import typer
 
-ADDRESS = "tcp://127.0.0.1:5555"
-
 
 def _not_nan(value: float) -> float:
     if math.isnan(value):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from logging.handlers import QueueHandler, QueueListener
 from typing import TYPE_CHECKING
 
+from salbridge.bridge.messages import Context
 from salbridge.progress import Progress
 
 if TYPE_CHECKING:
@@ -86,7 +87,6 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def print_inspection(found: "Inspection") -> None:
-    from salbridge.bridge.messages import Context
     from salbridge.recorder.dataset.card import describe
 
     valid = f"{found.gaze_valid / found.gaze_samples:.1%} valid" if found.gaze_samples else "none valid"

@@ -104,17 +104,18 @@ def read_table(path: Path, required: Sequence[str], kind: str) -> list[Row]:
         raise InputError(f'{path} is not UTF-8 text. If it is {kind}, save it again as "CSV UTF-8".') from None
     try:
         start, separator, names = _find_header(path, lines, required, kind)
-        reader = csv.reader((line + "\n" for line in lines[start + 1 :]), delimiter=separator, skipinitialspace=True)
-        found = [(start + 1 + reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        body = (line + "\n" for line in lines[start + 1 :])
+        reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
+        found = [(start + 1 + reader.line_num, row) for cells in reader if any(row := list(map(str.strip, cells)))]
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}. Look for a stray quotation mark.") from None
     table, rows = _Table(path, separator, [cells for _, cells in found]), []
     for line, cells in found:
-        if not any(cells) or (_key(cells[0]) == names[0] and list(map(_key, cells)) == names):
+        if _key(cells[0]) == names[0] and list(map(_key, cells)) == names:  # two files were joined
             continue
-        if len(cells) < len(names) and line == len(lines):
+        if len(cells) < len(names) and line == found[-1][0]:
             log.warning("%s: the last line is cut short, and is left out", path)
-        elif any(cells[len(names) :]) or any(_key(name) in names[len(cells) :] for name in required):
+        elif len(cells) < len(names) or any(cells[len(names) :]):  # its values may have shifted
             raise InputError(f"{path}, line {line}: {len(cells)} values for {len(names)} columns. Mend or remove it.")
         else:
             rows.append(Row(table, line, dict(zip(names, cells, strict=False))))

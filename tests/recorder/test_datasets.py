@@ -151,6 +151,8 @@ def test_photos_import_the_same_however_the_table_was_saved(photos, tmp_path, te
     [
         (CLEAN.replace("10.5", "10,5"), "line 2: 6 values for 5 columns"),
         (CLEAN.replace("50.5", '"1,050"'), "line 3: x is '1,050', which may be a fraction or thousands"),
+        (CLEAN.replace("007,", ""), "line 2: 4 values for 5 columns"),
+        ('image,x,y,note\nunseen.bmp,4,7,"blink\nunseen.bmp,5,8,\n', "stray quotation mark"),
         (CLEAN.replace("50.5", "left"), "line 3: x is 'left'"),
         (CLEAN.replace("Straße", "gone"), "line 2: image is 'gone.png'"),
         (CLEAN.replace(",x,", ",gx,"), "lacks the columns x"),
