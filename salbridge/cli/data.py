@@ -87,7 +87,9 @@ def export(
 
 
 def dataset(
-    recordings: Annotated[list[Path], typer.Argument(help="Recording files, or folders of them.")],
+    recordings: Annotated[
+        list[Path], typer.Argument(metavar="RECORDING...", help="Recording files, or folders of them.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
     sigma_deg: Annotated[float, typer.Option(metavar="DEG", help="The width of a gaze point's Gaussian.")] = 1.0,
     fixed_pixels: Annotated[

@@ -45,7 +45,7 @@ def train(
 
 def predict(
     model: Annotated[Path, typer.Argument(help="A folder made by `train`.")],
-    images: Annotated[list[Path], typer.Argument(help="Pictures, or folders of them.")],
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Pictures, or folders of them.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")],
     time_pressure: options.TimePressure = None,
     risky: options.Risky = None,

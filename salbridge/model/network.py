@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from salbridge.errors import InputError
 from salbridge.model.settings import Architecture
 
 ENCODER_LEVELS: dict[str, Any] = {"features_only": True, "out_indices": (-3, -2, -1)}  # strides 8, 16 and 32
@@ -42,7 +43,10 @@ class ContextSalNet(nn.Module):
         super().__init__()
         self.shape = shape
         self.encoder = encoder or timm.create_model(shape.encoder, **ENCODER_LEVELS)
-        fine, middle, coarse = self.encoder.feature_info.channels()  # type: ignore[operator, union-attr]
+        levels: Any = self.encoder.feature_info
+        if (strides := levels.reduction()) != [8, 16, 32]:
+            raise InputError(f"The encoder {shape.encoder} ends in the strides {strides}. Choose one with 8, 16, 32.")
+        fine, middle, coarse = levels.channels()
         width = shape.decoder_channels
 
         # Row 0 is "unknown", and stays zero.
