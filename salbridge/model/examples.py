@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from salbridge.attention.maps import Map
+from salbridge.attention.maps import Map, resize_map
 from salbridge.bridge.geometry import Floats
 from salbridge.bridge.messages import Fov
 from salbridge.errors import InputError
@@ -92,7 +92,7 @@ def _load(example: Example, preset: Preset, fov: Fov | None) -> tuple[Picture, M
     if sigma < preset.training.least_sigma:
         blur_px = np.sqrt(preset.training.least_sigma**2 - sigma**2) * shape.width
         label = np.asarray(cv2.GaussianBlur(label, (0, 0), blur_px, borderType=cv2.BORDER_CONSTANT), np.float32)
-    label = Framing().label(label, *shape.map_size)
+    label = resize_map(label, *shape.map_size)
     shares = framing.point(example.fixations / example.size)
     inside = shares[((shares >= 0) & (shares < 1)).all(axis=1)]
     label = (label / max(float(label.max()), 1e-6)) ** preset.training.label_power

@@ -16,10 +16,9 @@ Network = Callable[[Picture, Context], tuple[Map, Map]]
 """From an image of the model's size to the mean and the variance."""
 
 
-def load_network(folder: Path) -> Network:
+def load_network(folder: Path, settings: ModelSettings) -> Network:
     import onnxruntime  # here, so that the bridge's own process does not load it
 
-    settings = read_settings(folder)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(2, os.cpu_count() or 1)  # the simulator and the recorder need the rest
     options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -51,7 +50,7 @@ class Model:
 
     def __init__(self, folder: Path | str) -> None:
         self.settings = read_settings(Path(folder))
-        self._network = load_network(Path(folder))
+        self._network = load_network(Path(folder), self.settings)
 
     def predict(self, rgb: Picture, context: Context | None = None, fov: Fov | None = None) -> tuple[Map, Map]:
         """The mean and variance over the whole frame, at the model's resolution."""

@@ -28,7 +28,7 @@ class Predictor:
         cv2.setNumThreads(1)  # its pool keeps spinning after a resize, on the cores that the network needs next
         self._folder = folder
         self.settings = read_settings(folder)
-        self._worker: Worker | None = Worker(folder, self.settings.preset.architecture)
+        self._worker: Worker | None = Worker(folder, self.settings)
         self._changed = threading.Condition()
         self._waiting: dict[tuple[str, str, int | None], Request] = {}  # a newer frame keeps its camera's turn
         self._closing = False
@@ -71,7 +71,7 @@ class Predictor:
     def _take_turn(self) -> None:
         request = None
         try:
-            self._worker = self._worker or Worker(self._folder, self.settings.preset.architecture)
+            self._worker = self._worker or Worker(self._folder, self.settings)
             request = self._next()  # only now, as starting a worker takes time in which newer frames come
             self._answer(request, self._worker)
         except Exception as error:  # whatever is wrong with one frame, the next must get its answer

@@ -63,7 +63,7 @@ def train(
         save_network(network, folder)
         (folder / s.SETTINGS).write_bytes(msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
         (folder / "README.md").write_text(model_card(settings), encoding="utf-8")
-        load_network(folder)  # a model that cannot be served must not look finished
+        load_network(folder, settings)  # a model that cannot be served must not look finished
         progress("Exporting to ONNX", 1, 1)
     return settings
 

@@ -13,7 +13,7 @@ from salbridge.attention.maps import Map
 from salbridge.bridge.messages import Context
 from salbridge.errors import InputError, PredictionError
 from salbridge.model.inference import load_network
-from salbridge.model.settings import Architecture
+from salbridge.model.settings import Architecture, ModelSettings
 from salbridge.pictures import Picture
 
 START_S = 60.0
@@ -33,12 +33,12 @@ class _Shared:
         return image.reshape(self._shape.height, self._shape.width, 3), maps.reshape(2, *self._shape.map_size[::-1])
 
 
-def _serve(pipe: Connection, folder: Path, shared: _Shared) -> None:
+def _serve(pipe: Connection, folder: Path, settings: ModelSettings, shared: _Shared) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the bridge decides when to stop
     image, maps = shared.arrays()
     with suppress(EOFError, OSError):  # the bridge is gone
         try:
-            network = load_network(folder)
+            network = load_network(folder, settings)
         except InputError as error:
             pipe.send(error)
             return
@@ -52,11 +52,11 @@ def _serve(pipe: Connection, folder: Path, shared: _Shared) -> None:
 class Worker:
     """A `Network`. After a PredictionError it must be closed, and a new one made."""
 
-    def __init__(self, folder: Path, shape: Architecture) -> None:
-        spawner, shared = multiprocessing.get_context("spawn"), _Shared(shape)
+    def __init__(self, folder: Path, settings: ModelSettings) -> None:
+        spawner, shared = multiprocessing.get_context("spawn"), _Shared(settings.preset.architecture)
         self._image, self._maps = shared.arrays()
         self._pipe, theirs = spawner.Pipe()
-        self._process = spawner.Process(target=_serve, args=(theirs, folder, shared), daemon=True)
+        self._process = spawner.Process(target=_serve, args=(theirs, folder, settings, shared), daemon=True)
         self._process.start()
         theirs.close()
         try:
