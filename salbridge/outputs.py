@@ -1,5 +1,6 @@
-"""Output folders that never replace anything, and appear only when they are complete."""
+"""Outputs that appear only when they are complete, and never replace what the user has."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -12,6 +13,16 @@ from salbridge.errors import InputError
 def require_unused(path: Path) -> None:
     if path.exists() and not (path.is_dir() and not any(path.iterdir())):
         raise InputError(f"{path} already exists, and nothing is ever overwritten. Choose another --out, or remove it.")
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """For a job's own files: after a crash, `path` is whole, as it was or as it should be."""
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
 
 
 @contextmanager
@@ -35,6 +46,15 @@ def new_files(folder: Path) -> Iterator[Path]:
             require_unused(folder / path.name)
         for path in made:
             path.rename(folder / path.name)
+
+
+@contextmanager
+def replaced_files(folder: Path) -> Iterator[Path]:
+    """For a job's own files: yield a scratch folder, whose contents on success replace their namesakes in `folder`."""
+    with _scratch(folder) as scratch:
+        yield scratch
+        for path in list(scratch.iterdir()):
+            path.replace(folder / path.name)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import pytest
 from salbridge.bridge.messages import Context
 from salbridge.simulator.street import synthetic_client, synthetic_trial
 from salbridge.workflows.serve import background_bridge
-from tests.rigs import Serve, salbridge
+from tests.rigs import Serve, salbridge, write_preset
 
 
 @pytest.hookimpl(wrapper=True)
@@ -66,6 +66,11 @@ def street_dataset(street_recording, tmp_path_factory):
     folder = tmp_path_factory.mktemp("built") / "dataset"
     salbridge("dataset", street_recording, "--out", folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_preset(tmp_path_factory):
+    return write_preset(tmp_path_factory.mktemp("presets") / "small.yaml", width=128, height=96, epochs=2)
 
 
 @pytest.fixture(scope="session")

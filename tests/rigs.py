@@ -9,10 +9,12 @@ import tempfile
 import time
 
 import msgpack
+import msgspec
 import numpy as np
 import psutil
 import zmq
 
+from salbridge.model.settings import load_preset
 from salbridge.recorder.reading import open_recording
 
 MS = 10**6
@@ -38,6 +40,19 @@ def refusal(*arguments, **options):
     assert done.returncode != 0, done.stdout
     assert "Traceback" not in done.stderr, done.stderr
     return done.stderr
+
+
+def evaluate(*arguments):
+    return json.loads(salbridge("evaluate", *arguments, "--json"))
+
+
+def write_preset(path, name="live", **changes):
+    """A copy of a built-in preset with some settings changed."""
+    preset = msgspec.to_builtins(load_preset(name))
+    for key, value in changes.items():
+        next(part for part in preset.values() if key in part)[key] = value
+    path.write_bytes(msgspec.yaml.encode(preset))
+    return path
 
 
 def inspect(path):

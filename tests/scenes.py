@@ -140,3 +140,9 @@ def errors_px(metadata, fixations, target, head=turning_head):
     rows = fixations.merge(metadata[["file_name", "time_ns"]])
     truth = np.array([pixel_of(target(t), head(t)) for t in (rows.time_ns - START_NS) / 1e9])
     return rows.assign(error=np.linalg.norm(rows[["x", "y"]].to_numpy() - truth, axis=1))
+
+
+def reference_map():
+    """The prediction that OSIE's metric_reference.csv scores."""
+    y, x = np.mgrid[:600, :800]
+    return np.exp(-0.5 * (((x - 380.25) / 200) ** 2 + ((y - 270.25) / 150) ** 2))

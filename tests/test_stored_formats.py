@@ -12,7 +12,7 @@ import pytest
 from salbridge import Context
 from salbridge.bridge import messages as m
 from salbridge.model.inference import Model
-from salbridge.model.weights import load_torch_network
+from salbridge.model.network.weights import stored_network
 from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
 from tests.rigs import salbridge, segments
@@ -52,4 +52,4 @@ def test_dataset_format_1_opens_and_is_what_its_recording_still_gives(tmp_path):
 def test_model_format_1():
     maps = Model(FIRST / "model").predict(read_picture(FIRST / "dataset/images/000001.png"), Context(True, False))
     assert np.allclose(maps, np.load(FIRST / "prediction.npy"), atol=1e-3)
-    assert load_torch_network(FIRST / "model").shape.width == 64
+    assert stored_network(FIRST / "model").shape.width == 64

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from salbridge.bridge.geometry import Floats, Lens, angle_between, unit
@@ -34,10 +35,17 @@ def gaze_map(lens: Lens, pixels: Floats, weights: Sequence[float], sigma_deg: fl
 
 
 def density_map(width: int, height: int, pixels: Floats, sigma_px: float) -> Map:
-    """Equal Gaussians in pixels, for pictures whose field of view is not known."""
-    across = np.exp(-0.5 * ((np.arange(width) + 0.5 - pixels[:, :1]) / sigma_px) ** 2)
-    down = np.exp(-0.5 * ((np.arange(height) + 0.5 - pixels[:, 1:]) / sigma_px) ** 2)
-    return _peak_of_one(down.T @ across)
+    """Equal Gaussians around the fixated pixels, for pictures whose field of view is not known.
+
+    Each ends at 4 σ, so this is the count image under scipy's `gaussian_filter`, as benchmarks make it.
+    """
+
+    def bells(side: int, centres: Floats) -> Map:
+        offsets = np.arange(-side, side)
+        bell = np.exp(-0.5 * (offsets / sigma_px) ** 2) * (np.abs(offsets) <= int(4 * sigma_px + 0.5))
+        return np.asarray(sliding_window_view(bell.astype(np.float32), side)[side - centres.astype(int)])
+
+    return _peak_of_one(bells(height, pixels[:, 1]).T @ bells(width, pixels[:, 0]))
 
 
 def resize_map(values: Map, width: int, height: int) -> Map:

@@ -63,10 +63,10 @@ class PoseTrack:
         position = self.positions[before] + share[..., None] * (self.positions[after] - self.positions[before])
         return position, slerp(self.orientations[before], self.orientations[after], share)
 
-    def covers(self, time_ns: int) -> bool:
+    def covers(self, time_ns: int | Times) -> bool:
         before, after, _ = bracket(self.time_ns, time_ns)
         start, end = self.time_ns[before], self.time_ns[after]
-        return bool(start <= time_ns <= end and end - start <= _LONGEST_STEP_NS)
+        return bool(np.all((start <= time_ns) & (end >= time_ns) & (end - start <= _LONGEST_STEP_NS)))
 
     def ground_speed(self, time_ns: int) -> float | None:
         """Horizontal metres a second over half a second, which is about one step and evens out its sway."""

@@ -35,6 +35,10 @@ class Attention:
     """Rows of x, y (pixels of the frame) and mean, strongest first."""
     synthetic: bool
     """Whether the model learnt from synthetic gaze."""
+    objects: dict[int, float]
+    """The share of attention on each instance id in view, largest first. Empty if the frame had no instances."""
+    classes: dict[int, float]
+    """The same for each class id."""
 
 
 def _plain(value: object) -> object:
@@ -255,4 +259,5 @@ def _attention(packet: Packet) -> Attention:
         raise PredictionError(f"No prediction for the frame of {answer.camera!r} at {answer.time_ns}: {answer.error}")
     maps = {part.name: decode_image(part, data).copy() for part, data in zip(answer.parts, packet.parts, strict=True)}
     peaks = np.array(answer.peaks, np.float32).reshape(-1, 3)
-    return Attention(answer.time_ns, answer.camera, maps["mean"], maps["variance"], peaks, answer.synthetic)
+    shares = dict(answer.objects), dict(answer.classes)
+    return Attention(answer.time_ns, answer.camera, maps["mean"], maps["variance"], peaks, answer.synthetic, *shares)

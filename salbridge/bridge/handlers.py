@@ -1,10 +1,10 @@
 """What the server needs of the recorder and the predictor that are handed to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from salbridge.bridge.messages import Context, Frame, Hello, Prediction, TrialStart
+from salbridge.bridge.messages import Context, Frame, Head, Hello, Part, Prediction, TrialStart
 from salbridge.bridge.wire import Bytes, Packet, pack
 
 
@@ -31,8 +31,10 @@ class Arrival:
 class Request:
     stream: str
     frame: Frame
-    rgb: Bytes
+    images: Mapping[str, tuple[Part, Bytes]]
     context: Context
+    heads: Sequence[Head]
+    """The sender's latest samples. A simulated pedestrian's camera has none."""
     reply: Callable[[Packet], None]
     """Call it from any thread."""
 

@@ -293,6 +293,8 @@ class Prediction(Message, frozen=True, kw_only=True, tag="attention"):
     frame_seq: int
     parts: tuple[Part, ...] = ()
     peaks: tuple[Vec3, ...] = ()
+    objects: tuple[tuple[int, float], ...] = ()
+    classes: tuple[tuple[int, float], ...] = ()
     synthetic: bool = False
     error: str | None = None
 

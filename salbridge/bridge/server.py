@@ -20,6 +20,7 @@ from salbridge.errors import InputError, SalbridgeError
 MAX_PART_BYTES = 4 * m.MAX_SIDE**2
 PROBE_EVERY_S = 0.25
 FORGET_AFTER_S = 30.0
+_HEADS_KEPT = 1024  # a second's worth, even from a tracker at 1 kHz
 _BURST = 200  # messages read before replies get their turn
 
 log = logging.getLogger("salbridge")
@@ -34,6 +35,7 @@ class _Stream:
         self.saved_seq = self.next_seq - 1
         self.trial = source.hello.trial
         self.heard_at = time.monotonic()
+        self.heads: deque[m.Head] = deque(maxlen=_HEADS_KEPT)
 
 
 class Server:
@@ -194,9 +196,12 @@ class Server:
         stream.next_seq = message.last_seq + 1
         stream.trial = None if isinstance(message, m.TrialEnd) else trial
         match message:
+            case m.Head():
+                stream.heads.append(message)
             case m.Frame():
                 self._predict(stream, message, parts)
             case m.TrialStart():
+                stream.heads.clear()  # as in a dataset, where a trial holds only its own samples
                 log.info("Trial started: participant %r, scenario %r", message.participant, message.scenario)
             case m.TrialEnd() if trial:
                 log.info("Trial %s: participant %r", message.outcome, trial.participant)
@@ -214,8 +219,9 @@ class Server:
             self._post(lambda: self._send(stream.peer, answer))
 
         context = frame.pedestrian or (stream.trial.context if stream.trial else m.Context())
-        rgb = next(data for part, data in zip(frame.parts, parts, strict=True) if part.name == "rgb")
-        request = Request(stream.source.hello.stream, frame, rgb, context, reply)
+        images = {part.name: (part, data) for part, data in zip(frame.parts, parts, strict=True)}
+        heads = tuple(stream.heads) if frame.pedestrian is None else ()
+        request = Request(stream.source.hello.stream, frame, images, context, heads, reply)
         if self.predictor:
             self.predictor.submit(request)
         else:

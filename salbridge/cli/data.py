@@ -21,9 +21,7 @@ class Format(StrEnum):
     CSV = "csv"
 
 
-def inspect(
-    recording: options.Recording, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
-) -> None:
+def inspect(recording: options.Recording, as_json: options.Json = False) -> None:
     """Count what a recording holds, and check its quality."""
     import msgspec
 
@@ -39,7 +37,7 @@ def inspect(
 
 def import_(
     source: Annotated[
-        Path, typer.Argument(help="A Vive Pro Eye log, a folder of them, or images/ with fixations.csv.")
+        Path, typer.Argument(help="A Vive Pro Eye log, a folder of them, images/ with fixations.csv, or SALICON.")
     ],
     out: Annotated[Path, typer.Option(metavar="PATH", help="A folder; for one log, a .mcap file will also do.")],
     participant: Annotated[str | None, typer.Option(metavar="NAME", help="Logs: by default the file's name.")] = None,
@@ -49,15 +47,22 @@ def import_(
     sigma_px: Annotated[
         float | None, typer.Option(metavar="PX", help="Photos: the blur; by default 3% of the width.")
     ] = None,
+    split: Annotated[str | None, typer.Option(metavar="NAME", help="SALICON: train (the default) or val.")] = None,
 ) -> None:
     """Turn a tracker's log into a recording, or photos with fixations into a dataset."""
     from salbridge.recorder.dataset.photos import holds_photos, import_photos
+    from salbridge.recorder.dataset.salicon import holds_salicon, import_salicon
     from salbridge.recorder.vive import import_vive_log, logs_in
 
     context = Context(time_pressure, risky)
+    if split and not holds_salicon(source):
+        raise InputError(f"--split is for SALICON, and {source} does not hold its images/ and fixations/.")
     if holds_photos(source):
         with progress_bars() as progress:
-            info = import_photos(source, out, sigma_px, context, progress)
+            if holds_salicon(source):
+                info = import_salicon(source, out, split, sigma_px, context, progress)
+            else:
+                info = import_photos(source, out, sigma_px, context, progress)
         print(f"Wrote {out}: {info.frames} images. {info.notes[-1]}")
         return
     logs, failed = logs_in(source, out), 0

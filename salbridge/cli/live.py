@@ -28,12 +28,13 @@ def serve(
     record: Annotated[Path, typer.Option(metavar="DIR", help="Where to record.")] = Path("recordings"),
     no_record: Annotated[bool, typer.Option("--no-record", help="Record nothing.")] = False,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer frames with this model.")] = None,
+    device: options.Device = "auto",
 ) -> None:
     """Run the bridge: record what simulators send, and with a model send attention back."""
     from salbridge.model.settings import read_settings
     from salbridge.workflows.serve import open_bridge
 
-    with running_log(), open_bridge(listen, None if no_record else record, model) as server:
+    with running_log(), open_bridge(listen, None if no_record else record, model, device) as server:
         for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: server.stop())

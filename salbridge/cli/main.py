@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import salbridge
-from salbridge.cli import data, live, models
+from salbridge.cli import data, experiments, live, models
 from salbridge.cli.printing import show_warnings, tell
 from salbridge.errors import SalbridgeError
 
@@ -15,7 +15,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (
     *(live.demo, live.serve, live.simulate, live.replay),
     *(data.inspect, data.import_, data.export, data.dataset),
-    *(models.train, models.predict),
+    *(models.train, models.predict, experiments.evaluate, experiments.crossval),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

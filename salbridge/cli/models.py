@@ -11,36 +11,39 @@ from salbridge.cli.printing import progress_bars
 
 
 def train(
-    dataset: Annotated[Path, typer.Argument(help="A folder made by `dataset` or `import`.")],
+    dataset: options.Dataset,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="A new folder.")],
-    preset: Annotated[str, typer.Option(metavar="P", help="live, or a YAML file like it.")] = "live",
-    epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="By default the preset's.")] = None,
+    preset: options.Preset = "live",
+    epochs: options.Epochs = None,
     seed: options.Seed = 0,
-    include_unseen: Annotated[
-        bool, typer.Option("--include-unseen", help="Also train on gaze over a street that the person never saw.")
-    ] = False,
+    head_motion: options.HeadMotion = False,
+    init: options.Init = None,
+    device: options.Device = "auto",
+    include_unseen: options.IncludeUnseen = False,
     encoder_weights: options.EncoderWeights = None,
 ) -> None:
-    """Train Context-SalNET, and export it to ONNX."""
-    from salbridge.model.examples import usable_examples
+    """Train Context-SalNET, and export it to ONNX. After an interruption, the same command goes on."""
+    from salbridge.extras import require_training
     from salbridge.model.settings import load_preset
+    from salbridge.model.training.examples import usable_examples
     from salbridge.recorder.dataset.layout import read_dataset
-    from salbridge.workflows.extras import require_training
 
-    plan, data = load_preset(preset, epochs), read_dataset(dataset)
+    plan, data = load_preset(preset, epochs, head_motion), read_dataset(dataset)
     examples = usable_examples(data, include_unseen)
     require_training()
-    from salbridge.model.training import train
+    from salbridge.model.training.run import Start, train
 
     with progress_bars() as progress:
-        origin = train(
-            examples, dataset, out, plan, seed=seed, encoder_weights=encoder_weights, progress=progress
-        ).origin
+        settings = train(data, examples, out, plan, Start(seed, encoder_weights, init), device, progress)
+    if settings is None:
+        return
+    origin = settings.origin
     print(f"Wrote {out}, from {len(examples)} of {len(data.examples)} frames: those with usable gaze.")
     if origin.synthetic:
         print("It learnt from synthetic gaze, and its score says nothing about people.")
     if origin.validation_nss is not None:
-        print(f"NSS {origin.validation_nss:.2f} on the {origin.validation_frames} frames held out.")
+        scores = f"NSS {origin.validation_nss:.2f} and AUC {origin.validation_auc:.3f}"
+        print(f"{scores} on the {origin.validation_frames} frames held out, after epoch {origin.epoch}.")
 
 
 def predict(
@@ -50,12 +53,13 @@ def predict(
     time_pressure: options.TimePressure = None,
     risky: options.Risky = None,
     variance: Annotated[bool, typer.Option("--variance", help="Also write the uncertainty.")] = False,
+    device: options.Device = "auto",
 ) -> None:
     """Predict attention for pictures. A factor of the context that is not given is unknown."""
     from salbridge.model.inference import Model
     from salbridge.workflows.predict import predict_files
 
-    loaded = Model(model)
+    loaded = Model(model, device)
     with progress_bars() as progress:
         count = predict_files(loaded, images, out, Context(time_pressure, risky), variance=variance, progress=progress)
     print(f"Wrote maps for {count} pictures in {out}.")

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,4 +21,14 @@ TimePressure = Annotated[bool | None, typer.Option("--time-pressure/--no-time-pr
 Risky = Annotated[bool | None, typer.Option("--risky/--safe", help="The context.")]
 EncoderWeights = Annotated[
     Path | None, typer.Option(metavar="DIR", help="A folder with the encoder's model.safetensors, for use offline.")
+]
+Dataset = Annotated[Path, typer.Argument(help="A folder made by `dataset` or `import`.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the network runs.")]
+Preset = Annotated[str, typer.Option(metavar="P", help="live, paper, or a YAML file like them.")]
+Epochs = Annotated[int | None, typer.Option(min=1, metavar="N", help="By default the preset's.")]
+HeadMotion = Annotated[bool, typer.Option("--head-motion", help="Give the model the head's recent motion too.")]
+Init = Annotated[Path | None, typer.Option(metavar="MODEL", help="Start from this model's weights.")]
+IncludeUnseen = Annotated[
+    bool, typer.Option("--include-unseen", help="Also use gaze over a street that the person never saw.")
 ]

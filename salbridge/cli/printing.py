@@ -3,7 +3,7 @@
 import logging
 import queue
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from logging.handlers import QueueHandler, QueueListener
 from typing import TYPE_CHECKING
@@ -84,6 +84,14 @@ def progress_bars() -> Iterator[Progress]:
     finally:
         if tasks:
             bars.stop()
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """The first column is set left, and the others right. A row of one cell is a heading."""
+    rows = [[_printable(cell).replace("\n", " ") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*(row for row in rows if len(row) > 1), strict=True)]
+    for first, *rest in rows:
+        print("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip())
 
 
 def print_inspection(found: "Inspection") -> None:

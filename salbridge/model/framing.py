@@ -26,6 +26,13 @@ def _shrink(rgb: Picture, width: int, height: int) -> Picture:
     return cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA)
 
 
+def _equalised(rgb: Picture, clip_limit: float) -> Picture:
+    """CLAHE on the lightness, so that hues stay."""
+    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)
+    lab[..., 0] = cv2.createCLAHE(clip_limit, (8, 8)).apply(np.ascontiguousarray(lab[..., 0]))
+    return cv2.cvtColor(lab, cv2.COLOR_Lab2RGB)
+
+
 @dataclass(frozen=True)
 class Framing:
     """Where the frame lies in the model's view, in shares of that view's width and height.
@@ -47,11 +54,14 @@ class Framing:
     def point(self, shares_of_frame: Floats) -> Floats:
         return shares_of_frame * self.scale + self.offset
 
-    def image(self, rgb: Picture, width: int, height: int) -> Picture:
+    def image(self, rgb: Picture, width: int, height: int, clahe: float = 0.0) -> Picture:
         """The model's input. Where the frame does not reach, its edge is drawn out."""
         if self == Framing():
-            return _shrink(rgb, width, height)
-        return self._warp(_shrink(rgb, *self._size_in_view(rgb, width, height)), width, height, cv2.BORDER_REPLICATE)
+            image = _shrink(rgb, width, height)
+        else:
+            small = _shrink(rgb, *self._size_in_view(rgb, width, height))
+            image = self._warp(small, width, height, cv2.BORDER_REPLICATE)
+        return _equalised(image, clahe) if clahe else image
 
     def label(self, values: Map, width: int, height: int) -> Map:
         if self == Framing():

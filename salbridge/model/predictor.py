@@ -6,14 +6,16 @@ from pathlib import Path
 
 import cv2
 
-from salbridge.attention.maps import find_peaks
+from salbridge.attention.head_motion import head_turns
+from salbridge.attention.maps import Map, find_peaks
+from salbridge.attention.objects import attention_per_id, sampled_ids
 from salbridge.bridge.handlers import Request
 from salbridge.bridge.images import decode_image, encode_image
 from salbridge.bridge.messages import Prediction
 from salbridge.bridge.wire import pack
 from salbridge.errors import PredictionError
 from salbridge.model.inference import predict_frame
-from salbridge.model.settings import read_settings
+from salbridge.model.settings import Device, read_settings
 from salbridge.model.worker import Worker
 
 _MOST_WAITING = 1024
@@ -21,14 +23,20 @@ _MOST_WAITING = 1024
 log = logging.getLogger("salbridge")
 
 
+def _shares(mean: Map, request: Request, image: str) -> tuple[tuple[int, float], ...]:
+    if image not in request.images:
+        return ()
+    return tuple(attention_per_id(mean, sampled_ids(decode_image(*request.images[image]), mean.shape[::-1])).items())
+
+
 class Predictor:
     """A thread shrinks each frame, so that only a small image crosses to the worker's process."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, device: Device = "auto") -> None:
         cv2.setNumThreads(1)  # its pool keeps spinning after a resize, on the cores that the network needs next
-        self._folder = folder
+        self._folder, self._device = folder, device
         self.settings = read_settings(folder)
-        self._worker: Worker | None = Worker(folder, self.settings)
+        self._worker: Worker | None = Worker(folder, self.settings, device)
         self._changed = threading.Condition()
         self._waiting: dict[tuple[str, str, int | None], Request] = {}  # a newer frame keeps its camera's turn
         self._closing = False
@@ -71,7 +79,7 @@ class Predictor:
     def _take_turn(self) -> None:
         request = None
         try:
-            self._worker = self._worker or Worker(self._folder, self.settings)
+            self._worker = self._worker or Worker(self._folder, self.settings, self._device)
             request = self._next()  # only now, as starting a worker takes time in which newer frames come
             self._answer(request, self._worker)
         except Exception as error:  # whatever is wrong with one frame, the next must get its answer
@@ -88,8 +96,9 @@ class Predictor:
 
     def _answer(self, request: Request, worker: Worker) -> None:
         frame = request.frame
-        rgb = decode_image(next(part for part in frame.parts if part.name == "rgb"), request.rgb)
-        mean, variance = predict_frame(worker, self.settings, rgb, request.context, frame.fov)
+        turns = head_turns(request.heads, frame.time_ns) if self.settings.preset.architecture.head_motion else None
+        rgb = decode_image(*request.images["rgb"])
+        mean, variance = predict_frame(worker, self.settings, rgb, request.context, frame.fov, turns)
         maps = encode_image("mean", mean), encode_image("variance", variance)
         answer = Prediction(
             camera=frame.camera,
@@ -97,6 +106,8 @@ class Predictor:
             frame_seq=frame.seq,
             parts=tuple(part for part, _ in maps),
             peaks=tuple(map(tuple, find_peaks(mean, *frame.size).tolist())),
+            objects=_shares(mean, request, "instances"),
+            classes=_shares(mean, request, "classes"),
             synthetic=self.settings.origin.synthetic,
         )
         request.reply(pack(answer, [data for _, data in maps]))

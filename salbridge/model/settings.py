@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -12,40 +12,70 @@ from numpy.typing import NDArray
 from salbridge.bridge.messages import Context, Fov
 from salbridge.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 SETTINGS, WEIGHTS, ONNX = "model.json", "weights.safetensors", "model.onnx"
-MAP_STRIDE = 4
 
 _PRESETS = files("salbridge.model") / "presets"
 Count = Annotated[int, msgspec.Meta(gt=0)]
+Several = Annotated[int, msgspec.Meta(gt=1)]
+CountOrNone = Annotated[int, msgspec.Meta(ge=0)]
 Side = Annotated[int, msgspec.Meta(gt=0, multiple_of=32)]
 Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+Device = Literal["auto", "cpu", "cuda"]
+Weight = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
-class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    layout: Literal["light", "mirrored"] = "light"
     encoder: str
     width: Side
     height: Side
-    decoder_channels: Count
+    clahe: Weight = 0.0
     context_channels: Count
-    head_channels: Count
+    decoder_channels: Count = 64
+    head_channels: Count = 32
+    detail_channels: CountOrNone = 0
+    skips: bool = True
+    head_motion: bool = False
     dropout: Share
     samples: Count
 
     @property
     def map_size(self) -> tuple[int, int]:
-        return self.width // MAP_STRIDE, self.height // MAP_STRIDE
+        stride = 4 if self.layout == "light" else 1
+        return self.width // stride, self.height // stride
 
 
-class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Loss(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The weight of each term."""
+
+    ew_mse: Weight = 0.0
+    mse: Weight = 0.0
+    kl: Weight = 0.0
+    cc: Weight = 0.0
+    nss: Weight = 0.0
+
+    def __post_init__(self) -> None:
+        if not any(msgspec.structs.astuple(self)):
+            raise ValueError("the loss needs a term with a weight above 0")
+
+
+class Training(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     epochs: Count
-    batch_size: Annotated[int, msgspec.Meta(gt=1)]
+    batch_size: Several
+    frames_at_once: Several = 8
     learning_rate: Share
     encoder_learning_rate: Share
-    frozen_stages: Annotated[int, msgspec.Meta(ge=0)]
-    validation_share: Share
+    schedule: Literal["one_cycle", "constant"] = "one_cycle"
+    weight_decay: Share = 0.01
+    frozen_stages: CountOrNone
+    loss: Loss = Loss(ew_mse=1.0)
     least_sigma: Share
-    label_power: Annotated[float, msgspec.Meta(gt=0)]
+    label_power: Annotated[float, msgspec.Meta(gt=0, le=10)] = 1.0
+    mirror: Literal["photos", "all", "none"] = "photos"
+    validation_share: Share
+    best_by: Literal["nss", "auc"] = "nss"
+    patience: CountOrNone = 0
 
 
 class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -57,7 +87,9 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True):
     """What a model was trained on, and how it did on the part held out."""
 
     dataset: str
+    dataset_digest: str = ""
     encoder_from_hub: bool
+    started_from: str | None = None
     training_frames: int
     validation_frames: int
     contexts: list[Context]
@@ -65,6 +97,7 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True):
     unseen_scene: bool
     epoch: int
     validation_nss: float | None
+    validation_auc: float | None = None
 
 
 class ModelSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -80,7 +113,7 @@ class _Version(msgspec.Struct):
     format: int
 
 
-def load_preset(name: str, epochs: int | None = None) -> Preset:
+def load_preset(name: str, epochs: int | None = None, head_motion: bool = False) -> Preset:
     """A built-in preset by name, or the user's own YAML file."""
     built_in = {file.name.removesuffix(".yaml"): file for file in _PRESETS.iterdir()}
     if name not in built_in and not Path(name).is_file():
@@ -89,7 +122,10 @@ def load_preset(name: str, epochs: int | None = None) -> Preset:
         preset = msgspec.yaml.decode(built_in.get(name, Path(name)).read_bytes(), type=Preset, strict=False)
     except msgspec.DecodeError as error:
         raise InputError(f"The preset {name} is not valid: {error}") from None
-    return replace(preset, training=replace(preset.training, epochs=epochs or preset.training.epochs))
+    return Preset(
+        replace(preset.architecture, head_motion=head_motion or preset.architecture.head_motion),
+        replace(preset.training, epochs=epochs or preset.training.epochs),
+    )
 
 
 def read_settings(folder: Path) -> ModelSettings:
@@ -111,11 +147,10 @@ def context_codes(*contexts: Context) -> NDArray[np.int64]:
     return np.array([(code[context.time_pressure], code[context.risky]) for context in contexts], np.int64)
 
 
-def dropout_masks(shape: Architecture, rng: np.random.RandomState, batch: int, samples: int) -> NDArray[np.float32]:
-    kept = rng.random_sample((batch, samples, shape.decoder_channels + shape.head_channels)) >= shape.dropout
-    return (kept / (1 - shape.dropout)).astype(np.float32)
+def dropout_masks(channels: int, dropout: float, rng: np.random.RandomState, *counts: int) -> NDArray[np.float32]:
+    return ((rng.random_sample((*counts, channels)) >= dropout) / (1 - dropout)).astype(np.float32)
 
 
-def prediction_masks(shape: Architecture, seed: int) -> NDArray[np.float32]:
+def prediction_masks(shape: Architecture, channels: int, seed: int) -> NDArray[np.float32]:
     """RandomState is the generator whose numbers numpy promises never to change."""
-    return dropout_masks(shape, np.random.RandomState(seed), 1, shape.samples)
+    return dropout_masks(channels, shape.dropout, np.random.RandomState(seed), 1, shape.samples)

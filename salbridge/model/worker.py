@@ -3,6 +3,7 @@
 import ctypes
 import multiprocessing
 import signal
+import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -10,14 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from salbridge.attention.maps import Map
+from salbridge.bridge.geometry import Floats
 from salbridge.bridge.messages import Context
-from salbridge.errors import InputError, PredictionError
+from salbridge.errors import PredictionError, SalbridgeError
 from salbridge.model.inference import load_network
-from salbridge.model.settings import Architecture, ModelSettings
+from salbridge.model.settings import Architecture, Device, ModelSettings
 from salbridge.pictures import Picture
 
-START_S = 60.0
+START_S = 180.0
 STALL_S = 5.0
+_STALL_PASSES = 10  # a large model on a CPU takes seconds without stalling
 
 
 class _Shared:
@@ -33,52 +36,55 @@ class _Shared:
         return image.reshape(self._shape.height, self._shape.width, 3), maps.reshape(2, *self._shape.map_size[::-1])
 
 
-def _serve(pipe: Connection, folder: Path, settings: ModelSettings, shared: _Shared) -> None:
+def _serve(pipe: Connection, folder: Path, settings: ModelSettings, device: Device, shared: _Shared) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the bridge decides when to stop
     image, maps = shared.arrays()
     with suppress(EOFError, OSError):  # the bridge is gone
         try:
-            network = load_network(folder, settings)
-        except InputError as error:
+            network = load_network(folder, settings, device)
+        except SalbridgeError as error:
             pipe.send(error)
             return
-        context = Context()  # the first run is slow, so it is made before any frame waits for it
+        context, turns = Context(), None  # the first run is slow, so it is made before any frame waits for it
         while True:
-            maps[0], maps[1] = network(image, context)
-            pipe.send(None)
-            context = pipe.recv()
+            start_s = time.monotonic()
+            maps[0], maps[1] = network(image, context, turns)
+            pipe.send(time.monotonic() - start_s)
+            context, turns = pipe.recv()
 
 
 class Worker:
     """A `Network`. After a PredictionError it must be closed, and a new one made."""
 
-    def __init__(self, folder: Path, settings: ModelSettings) -> None:
+    def __init__(self, folder: Path, settings: ModelSettings, device: Device) -> None:
         spawner, shared = multiprocessing.get_context("spawn"), _Shared(settings.preset.architecture)
         self._image, self._maps = shared.arrays()
         self._pipe, theirs = spawner.Pipe()
-        self._process = spawner.Process(target=_serve, args=(theirs, folder, settings, shared), daemon=True)
+        self._process = spawner.Process(target=_serve, args=(theirs, folder, settings, device, shared), daemon=True)
         self._process.start()
         theirs.close()
         try:
-            self._wait(START_S)
+            self._stall_s = max(STALL_S, _STALL_PASSES * self._wait(START_S))
         except BaseException:
             self.close()
             raise
 
-    def __call__(self, image: Picture, context: Context) -> tuple[Map, Map]:
+    def __call__(self, image: Picture, context: Context, turns: Floats | None) -> tuple[Map, Map]:
         self._image[:] = image
         with suppress(OSError):  # the wait will tell
-            self._pipe.send(context)
-        self._wait(STALL_S)
+            self._pipe.send((context, turns))
+        self._wait(self._stall_s)
         return self._maps[0].copy(), self._maps[1].copy()
 
-    def _wait(self, seconds: float) -> None:
-        failure = PredictionError("the predictor stalled or crashed")
+    def _wait(self, seconds: float) -> float:
+        """Return how long the network took."""
+        answer: float | SalbridgeError = PredictionError("the predictor stalled or crashed")
         with suppress(EOFError, OSError):
             if self._pipe.poll(seconds):
-                failure = self._pipe.recv()
-        if failure:
-            raise failure
+                answer = self._pipe.recv()
+        if isinstance(answer, SalbridgeError):
+            raise answer
+        return answer
 
     def kill(self) -> None:
         self._process.kill()

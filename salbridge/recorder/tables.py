@@ -8,7 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain, islice, pairwise
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
 from salbridge.errors import InputError
 
@@ -56,23 +58,42 @@ def _key(column: str) -> str:
     return "".join(filter(str.isalnum, column.casefold()))
 
 
+@contextmanager
+def _text(path: Path, kind: str) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise InputError(f'{path} is not UTF-8 text. If it is {kind}, save it again as "CSV UTF-8".') from None
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as a table: {error}. Look for a stray quotation mark.") from None
+
+
 @dataclass(frozen=True)
 class _Table:
     path: Path
+    kind: str
     separator: str
-    lines: list[list[str]]
+    header_line: int
+
+    def lines(self) -> Iterator[tuple[int, list[str]]]:
+        """The number and cells of each line below the header that is not blank."""
+        with _text(self.path, self.kind) as file:
+            body = islice(file, self.header_line, None)
+            reader = csv.reader(body, delimiter=self.separator, skipinitialspace=True, strict=True)
+            for cells in reader:
+                if any(stripped := list(map(str.strip, cells))):
+                    yield self.header_line + reader.line_num, stripped
 
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The marks in the numbers that can be read only one way; without any, those that the separator allows."""
-        clear = (
-            cell for cells in self.lines for cell in cells if _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell)
-        )
+        marked = (cell for _, cells in self.lines() for cell in cells if "." in cell or "," in cell)
+        clear = (cell for cell in marked if _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell))
         return {mark for cell in clear for mark in ".," if mark in cell} or set(".,") - {self.separator}
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     table: _Table
     line: int
     cells: dict[str, str]
@@ -96,35 +117,28 @@ class Row:
         return None if self.text(column).casefold() in ("", "na", "n/a", "nan", "null") else self.number(column)
 
 
-def read_table(path: Path, required: Sequence[str], kind: str) -> list[Row]:
-    """Read the rows below the first line that names the `required` columns, in any order and letter case."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise InputError(f'{path} is not UTF-8 text. If it is {kind}, save it again as "CSV UTF-8".') from None
-    try:
-        start, separator, names = _find_header(path, lines, required, kind)
-        body = (line + "\n" for line in lines[start + 1 :])
-        reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
-        found = [(start + 1 + reader.line_num, row) for cells in reader if any(row := list(map(str.strip, cells)))]
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as a table: {error}. Look for a stray quotation mark.") from None
-    table, rows = _Table(path, separator, [cells for _, cells in found]), []
-    for line, cells in found:
+def read_table(path: Path, required: Sequence[str], kind: str) -> Iterator[Row]:
+    """Read the rows below the first line that names the `required` columns, in any order and letter case.
+
+    They come one at a time: SALICON's fixations are millions.
+    """
+    with _text(path, kind) as file:
+        start, separator, names = _find_header(path, list(islice(file, 100)), required, kind)
+    table = _Table(path, kind, separator, start + 1)
+    for (line, cells), following in pairwise(chain(table.lines(), [(0, [])])):
         if _key(cells[0]) == names[0] and list(map(_key, cells)) == names:  # two files were joined
             continue
-        if len(cells) < len(names) and line == found[-1][0]:
+        if len(cells) < len(names) and not following[0]:
             log.warning("%s: the last line is cut short, and is left out", path)
         elif len(cells) < len(names) or any(cells[len(names) :]):  # its values may have shifted
             raise InputError(f"{path}, line {line}: {len(cells)} values for {len(names)} columns. Mend or remove it.")
         else:
-            rows.append(Row(table, line, dict(zip(names, cells, strict=False))))
-    return rows
+            yield Row(table, line, dict(zip(names, cells, strict=False)))
 
 
 def _find_header(path: Path, lines: list[str], required: Sequence[str], kind: str) -> tuple[int, str, list[str]]:
     missing = list(required)
-    for index, line in enumerate(lines[:100]):
+    for index, line in enumerate(lines):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             names = list(map(_key, cells))

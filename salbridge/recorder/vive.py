@@ -72,7 +72,7 @@ def _ticks(row: Row) -> int:
 
 def read_vive_log(path: Path) -> list[m.Head | m.Gaze]:
     """A head and a gaze sample for each line. Time counts from the first, since the log's own overflows 64 bits."""
-    rows = read_table(path, _REQUIRED, "a Vive Pro Eye log")
+    rows = list(read_table(path, _REQUIRED, "a Vive Pro Eye log"))
     if not rows:
         raise InputError(f"{path} has a header but no samples: the tracker wrote nothing. Leave this file out.")
     ticks = [_ticks(row) for row in rows]

@@ -6,9 +6,10 @@ import time
 from pathlib import Path
 
 from salbridge.bridge.messages import Context
-from salbridge.model.examples import usable_examples
+from salbridge.extras import require_training
 from salbridge.model.inference import Model
 from salbridge.model.settings import load_preset
+from salbridge.model.training.examples import usable_examples
 from salbridge.outputs import require_unused
 from salbridge.progress import Progress, silent
 from salbridge.recorder.dataset.building import build_dataset
@@ -17,7 +18,6 @@ from salbridge.recorder.dataset.layout import read_dataset
 from salbridge.recorder.inspection import inspect_recording
 from salbridge.recorder.reading import open_recording
 from salbridge.simulator.street import synthetic_client, synthetic_trial
-from salbridge.workflows.extras import require_training
 from salbridge.workflows.report import CONTEXTS, LiveTrial, write_report
 from salbridge.workflows.serve import background_bridge
 
@@ -38,25 +38,19 @@ def run_demo(out: Path, encoder_weights: Path | None = None, progress: Progress 
     require_unused(out)
     require_training()
     progress("Loading the pretrained encoder", 0, 1)
-    from salbridge.model.training import train
-    from salbridge.model.weights import pretrained_encoder
+    from salbridge.model.network.weights import pretrained_network
+    from salbridge.model.training.run import Start, train
 
     preset = load_preset("live", EPOCHS)
-    pretrained_encoder(preset.architecture, encoder_weights)  # if the download fails, let it be before the work
+    pretrained_network(preset.architecture, encoder_weights)  # if the download fails, let it be before the work
     progress("Loading the pretrained encoder", 1, 1)
 
     recordings, dataset, model = out / "recordings", out / "dataset", out / "model"
     trials = _record(recordings, progress)
     build_dataset(open_recording(recordings), dataset, Settings(), progress)
     data = read_dataset(dataset)
-    train(
-        usable_examples(data, include_unseen=False),
-        dataset,
-        model,
-        preset,
-        encoder_weights=encoder_weights,
-        progress=progress,
-    )
+    examples = usable_examples(data, include_unseen=False)
+    train(data, examples, model, preset, Start(encoder_weights=encoder_weights), progress=progress)
     live = _stream(recordings / "live", model, seed=trials, progress=progress)
 
     progress("Writing the report", 0, 1)

@@ -1,27 +1,25 @@
-"""The demo's report: one HTML file with its pictures inside."""
+"""The demo's report."""
 
-import base64
 import os
 import platform
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 
 import cv2
-import jinja2
 import numpy as np
 
 from salbridge.attention.maps import Map, resize_map
-from salbridge.attention.metrics import nss
+from salbridge.attention.metrics import Scorer
 from salbridge.attention.overlays import heat_overlay, mark_points
 from salbridge.bridge.client import Attention
 from salbridge.bridge.messages import Context
 from salbridge.errors import PredictionError
 from salbridge.model.inference import Model
-from salbridge.pictures import Picture, encode_picture, read_picture
+from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.card import describe
 from salbridge.recorder.dataset.layout import Dataset, Example
 from salbridge.recorder.inspection import Inspection
+from salbridge.workflows.pages import picture_uri, write_page
 
 CONTEXTS = [Context(pressure, risky) for pressure in (False, True) for risky in (False, True)]
 _MOMENTS = (0.15, 0.35, 0.55, 0.8)  # of the way through the trial: fixed, so that no frame is picked for its looks
@@ -33,11 +31,6 @@ class LiveTrial:
     frames: int = 0
     answers: dict[int, Attention] = field(default_factory=dict)
     latencies_ms: list[float] = field(default_factory=list)
-
-
-def _uri(picture: Picture) -> str:
-    small = cv2.resize(picture, (400, 400 * picture.shape[0] // picture.shape[1]), interpolation=cv2.INTER_AREA)
-    return "data:image/jpeg;base64," + base64.b64encode(encode_picture(small, ".jpg")).decode()
 
 
 def _saliency(example: Example) -> Map:
@@ -58,15 +51,15 @@ def _moment(example: Example, model: Model, start_ns: int) -> dict[str, object]:
         {
             "context": describe(context),
             "actual": context == example.context,
-            "mean": _uri(heat_overlay(rgb, mean, float(top_mean))),
-            "spread": _uri(heat_overlay(rgb, np.sqrt(variance), float(top_spread), cv2.COLORMAP_VIRIDIS)),
+            "mean": picture_uri(heat_overlay(rgb, mean, float(top_mean))),
+            "spread": picture_uri(heat_overlay(rgb, np.sqrt(variance), float(top_spread), cv2.COLORMAP_VIRIDIS)),
         }
         for context, (mean, variance) in zip(CONTEXTS, answers, strict=True)
     ]
     return {
         "time_s": ((example.time_ns or 0) - start_ns) / 1e9,
-        "frame": _uri(rgb),
-        "gaze": _uri(mark_points(heat_overlay(rgb, _saliency(example)), example.fixations)),
+        "frame": picture_uri(rgb),
+        "gaze": picture_uri(mark_points(heat_overlay(rgb, _saliency(example)), example.fixations)),
         "columns": columns,
         "top_mean": top_mean,
         "top_spread": top_spread,
@@ -81,8 +74,9 @@ def write_report(
     if not answered:
         raise PredictionError("The predictor answered none of the live trial's frames in time. Is this computer busy?")
     average, start_ns = _average_map(dataset), unseen.examples[0].time_ns or 0
-    templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    page = templates.from_string((files("salbridge.workflows") / "report.html").read_text("utf-8")).render(
+    write_page(
+        path,
+        "demo.html",
         inspection=inspection,
         dataset=dataset.info,
         model=model.settings,
@@ -92,8 +86,7 @@ def write_report(
         latency_ms=dict(zip(("median", "p95", "worst"), np.percentile(live.latencies_ms, [50, 95, 100]), strict=True)),
         machine=f"{platform.system()}, {os.cpu_count()} logical cores",
         scored=len(answered),
-        nss_model=np.mean([nss(resize_map(answer.mean, *e.size), e.fixations) for e, answer in answered]),
-        nss_average=np.mean([nss(resize_map(average, *e.size), e.fixations) for e, _ in answered]),
+        nss_model=np.mean([Scorer(resize_map(answer.mean, *e.size), e.fixations).nss() for e, answer in answered]),
+        nss_average=np.mean([Scorer(resize_map(average, *e.size), e.fixations).nss() for e, _ in answered]),
         moments=[_moment(answered[int(share * len(answered))][0], model, start_ns) for share in _MOMENTS],
     )
-    path.write_text(page, encoding="utf-8")

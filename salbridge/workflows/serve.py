@@ -6,19 +6,20 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from salbridge.bridge.server import Server
+from salbridge.model.settings import Device
 from salbridge.recorder.recorder import Recorder
 
 ANY_LOCAL_PORT = "tcp://127.0.0.1:*"
 
 
 @contextmanager
-def open_bridge(address: str, record: Path | None, model: Path | None) -> Iterator[Server]:
+def open_bridge(address: str, record: Path | None, model: Path | None, device: Device = "auto") -> Iterator[Server]:
     """Yield a server that is ready to `run`."""
     with closing(Server(address)) as server:
         if model:
             from salbridge.model.predictor import Predictor
 
-            server.predictor = Predictor(model)
+            server.predictor = Predictor(model, device)
         if record:
             server.recorder = Recorder(record, {"model": model.resolve().name if model else None})
         yield server

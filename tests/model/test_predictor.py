@@ -61,6 +61,26 @@ def test_each_client_and_camera_gets_its_own_answer_under_its_own_context(serve,
             assert np.array_equal(attention.mean, local.predict(picture(t), context, FOV)[0])
 
 
+def test_attention_comes_per_object_and_class_when_the_frame_has_ids(serve, model, street_dataset):
+    rgb = read_picture(street_dataset / "images" / "000010.png")
+    ids = {
+        kind: read_picture(street_dataset / kind / "000010.png", cv2.IMREAD_UNCHANGED)
+        for kind in ("instances", "classes")
+    }
+    with Client(serve("--model", model).address) as sim:
+        sim.send_frame(0, rgb, HERE, AHEAD, LENS.fov, **ids)
+        attention = sim.attention(timeout=20)
+        sim.send_frame(1, rgb, HERE, AHEAD, LENS.fov)
+        bare = sim.attention(timeout=20)
+    assert (bare.objects, bare.classes) == ({}, {})
+    mean = cv2.resize(attention.mean, (640, 480))
+    for shares, image in zip((attention.objects, attention.classes), ids.values(), strict=True):
+        expected = {each: mean[image == each].sum() / mean.sum() for each in np.unique(image).tolist()}
+        assert len(shares) > 2
+        assert dict.fromkeys(expected, 0) | shares == pytest.approx(expected, abs=0.01)
+        assert list(shares.values()) == sorted(shares.values(), reverse=True)
+
+
 def test_a_stranger_can_read_the_answer_to_a_jpeg(serve, model):
     jpeg = cv2.imencode(".jpg", picture())[1]
     with Stranger(serve("--model", model).address) as client:

@@ -1,12 +1,15 @@
 """Turns one trial into frames with ground truth."""
 
+from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from operator import attrgetter
 
 import msgspec
 import numpy as np
 
 from salbridge.attention.fixations import GazeState, classify_gaze
+from salbridge.attention.head_motion import LOOK_BACK_NS, head_turns
 from salbridge.attention.maps import HISTORY_WEIGHTS, gaze_map
 from salbridge.attention.targets import Target, follow, hit
 from salbridge.attention.tracks import MS, PoseTrack
@@ -22,6 +25,8 @@ from salbridge.recorder.dataset.writing import Item
 from salbridge.recorder.inspection import frozen_gaze, frozen_head
 from salbridge.recorder.reading import Segment
 from salbridge.recorder.seats import Tracking
+
+_TIME = attrgetter("time_ns")
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -85,6 +90,7 @@ class TrialFrames:
         self._head = head.without_stale() if head else None
         self._path = self._head or PoseTrack.of([(f.time_ns, f.position, f.orientation) for f in self._frames])
         self._gaze = classify_gaze(*tracking.gaze_arrays(), self._path, round(settings.delay_ms(tracking) * MS))
+        self._heads = sorted(tracking.head, key=_TIME)
         bodies = [(sample.time_ns, sample.position, sample.body) for sample in tracking.head if sample.body]
         self._body = PoseTrack.of(bodies) if bodies else None
         self._frozen = {"gaze_frozen": frozen_gaze(tracking), "head_frozen": frozen_head(tracking)}
@@ -162,6 +168,9 @@ class TrialFrames:
         if self._body and self._body.covers(time_ns):
             body = self._body.at(time_ns)[1]
             row |= zip(layout.BODY_COLUMNS, [*body.tolist(), float(np.degrees(to_angles(body)[0]))], strict=True)
+        first, end = (bisect_left(self._heads, at, key=_TIME) for at in (time_ns - LOOK_BACK_NS, time_ns + 1))
+        if (turns := head_turns(self._heads[first:end], time_ns)) is not None:
+            row |= zip(layout.TURN_COLUMNS, turns.tolist(), strict=True)
         if target:
             row |= zip(("gaze_x", "gaze_y"), target.pixel.tolist(), strict=True)
             row |= {

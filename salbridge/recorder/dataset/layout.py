@@ -1,13 +1,17 @@
 """The dataset folder (docs/datasets.md), and its reader."""
 
+import hashlib
+from array import array
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from salbridge.attention.head_motion import LAGS_MS
 from salbridge.bridge.geometry import Floats
 from salbridge.bridge.messages import Context, Fov
 from salbridge.errors import InputError
@@ -29,12 +33,13 @@ FILE_COLUMNS = {
 FOV_COLUMNS = tuple(f"fov_{side}" for side in Fov._fields)
 POSE_COLUMNS = (*"xyz", "qx", "qy", "qz", "qw", "head_yaw_deg", "head_pitch_deg", "head_roll_deg")
 BODY_COLUMNS = ("body_qx", "body_qy", "body_qz", "body_qw", "body_yaw_deg")
+TURN_COLUMNS = tuple(f"turn_{way}_{lag}ms_deg" for lag in LAGS_MS for way in ("left", "up"))
 METADATA_COLUMNS = (
     *FILE_COLUMNS.values(),
     *("participant", "scenario", "trial", "outcome", "time_pressure", "risky", "time_ns"),
     *("gaze_x", "gaze_y", "gaze_state", "gaze_class", "gaze_instance", "gaze_depth_m", "gaze_delay_ms"),
     *("width", "height", "sigma_px", *FOV_COLUMNS, *POSE_COLUMNS, *BODY_COLUMNS, "speed_m_s"),
-    *("synthetic", "unseen_scene", "gaze_frozen", "head_frozen", "source_name"),
+    *("synthetic", "unseen_scene", "gaze_frozen", "head_frozen", "source_name", *TURN_COLUMNS),
 )
 FIXATION_COLUMNS = ("file_name", "participant", "x", "y", "age", "weight", "duration_ms")
 
@@ -70,6 +75,13 @@ class Example:
     synthetic: bool
     unseen_scene: bool
     gaze_frozen: bool
+    source_name: str
+    """Of the photo that was imported."""
+    head_turns: Floats | None
+
+    @property
+    def file_name(self) -> str:
+        return "/".join(self.files["images"].parts[-2:])
 
     @property
     def has_gaze(self) -> bool:
@@ -81,6 +93,14 @@ class Dataset:
     folder: Path
     info: Info
     examples: list[Example]
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the two tables."""
+        digest = hashlib.sha256()
+        for name in (METADATA, FIXATIONS):
+            digest.update((self.folder / name).read_bytes())
+        return digest.hexdigest()
 
 
 def file_name(kind: str, index: int, suffix: str = ".png") -> str:
@@ -117,14 +137,20 @@ def read_dataset(folder: Path) -> Dataset:
         raise InputError(f"{folder / INFO} is damaged ({error}). Build the dataset again.") from None
     if info.format > FORMAT:
         raise InputError(f"{folder} has format {info.format}, and this salbridge reads up to {FORMAT}. Update it.")
-    return Dataset(folder, info, read_examples(folder))
+    examples = read_examples(folder)
+    for example in examples:
+        if "images" not in example.files or not example.sigma_px > 0:
+            raise InputError(f"{folder / METADATA} has a row without its file_name or sigma_px. Mend or remove it.")
+        if not ((example.fixations >= 0) & (example.fixations < example.size)).all():
+            raise InputError(f"{folder / FIXATIONS} has a point outside {example.file_name}. Mend or remove it.")
+    return Dataset(folder, info, examples)
 
 
 def read_examples(folder: Path) -> list[Example]:
-    points = defaultdict(list)
+    points: dict[str, array[float]] = defaultdict(lambda: array("d"))
     for row in read_table(folder / FIXATIONS, ("file_name", "x", "y", "age"), "a dataset's fixation table"):
         if row.number("age") == 0:
-            points[row.text("file_name")].append((row.number("x"), row.number("y")))
+            points[row.text("file_name")].extend((row.number("x"), row.number("y")))
     required = ("file_name", "saliency_file_name", "width", "height", "sigma_px", "synthetic", "unseen_scene")
     return [
         Example(
@@ -142,6 +168,8 @@ def read_examples(folder: Path) -> list[Example]:
             synthetic=bool(_flag(row, "synthetic")),
             unseen_scene=bool(_flag(row, "unseen_scene")),
             gaze_frozen=bool(_flag(row, "gaze_frozen")),
+            source_name=from_text(row.text("source_name")),
+            head_turns=np.array([*map(row.number, TURN_COLUMNS)]) if row.text(TURN_COLUMNS[0]) else None,
         )
         for row in read_table(folder / METADATA, required, "a dataset's metadata table")
     ]

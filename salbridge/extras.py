@@ -1,0 +1,16 @@
+"""Optional dependencies."""
+
+from importlib.util import find_spec
+
+from salbridge.errors import SalbridgeError
+
+
+def require(purpose: str, extra: str, *modules: str) -> None:
+    if missing := [name for name in modules if not find_spec(name)]:
+        raise SalbridgeError(
+            f'{purpose} needs {", ".join(missing)}. Install with: python -m pip install "salbridge[{extra}]"'
+        )
+
+
+def require_training(purpose: str = "Training") -> None:
+    require(purpose, "train", "torch", "timm", "safetensors", "onnx", "onnxscript", "filelock", "scipy")

@@ -1,0 +1,1 @@
+"""Context-SalNET (Vozniak et al., WACV 2023) in PyTorch."""

@@ -1,0 +1,1 @@
+"""Leave one subject out, with ablations and baselines."""

@@ -1,0 +1,1 @@
+"""Scores a model, or any other's maps, against a dataset."""

@@ -1,0 +1,77 @@
+"""The paper preset at its full size. These are slow."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from salbridge import Client, Context
+from salbridge.attention.maps import resize_map
+from salbridge.attention.metrics import Scorer, Truth
+from salbridge.model.framing import Framing
+from salbridge.model.network.weights import stored_network
+from salbridge.model.settings import context_codes, load_preset, prediction_masks
+from salbridge.model.training.run import Start, train
+from salbridge.pictures import read_picture
+from salbridge.recorder.dataset.layout import read_dataset
+from salbridge.simulator.renderer import LENS
+from tests.rigs import AHEAD, HERE, salbridge
+
+EPOCHS = 40
+
+
+@pytest.fixture(scope="module")
+def frames(street_dataset):
+    """From one trial, so that none is held out."""
+    examples = [each for each in read_dataset(street_dataset).examples if each.has_gaze]
+    return [each for each in examples if each.trial == examples[0].trial][10::20][:3]
+
+
+@pytest.fixture(scope="module")
+def paper(street_dataset, frames, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper") / "model"
+    train(read_dataset(street_dataset), frames, folder, load_preset("paper", EPOCHS), Start())
+    return folder
+
+
+def eager(network, example, masks):
+    image = Framing().image(read_picture(example.files["images"]), 224, 224, network.shape.clahe)
+    inputs = image[None], context_codes(example.context), np.zeros((1, 9), np.float32), masks
+    with torch.no_grad():
+        return [values[0].numpy() for values in network(*map(torch.from_numpy, inputs))]
+
+
+def test_it_has_the_papers_blocks(paper):
+    layers = stored_network(paper).layers
+
+    def widths(blocks):
+        return [[each.out_channels for each in block if isinstance(each, nn.Conv2d)] for block in blocks]
+
+    encoder = widths([*layers.encoder, layers.sixth])
+    assert encoder == [[64] * 2, [128] * 2, [256] * 3, [512] * 3, [512] * 3, [512] * 3]
+    assert widths(layers.decoder) == encoder[::-1]
+
+
+def test_it_overfits_a_few_frames(paper, frames):
+    network = stored_network(paper)
+    maps = [eager(network, each, np.ones((1, 1, network.mask_channels), np.float32))[0] for each in frames]
+    for index, example in enumerate(frames):
+        truth = Truth(resize_map(read_picture(example.files["saliency"])[..., 0].astype(np.float32), 224, 224))
+        fits = [Scorer(mean, example.fixations * 0).cc(truth) for mean in maps]
+        assert (fits[index] > 0.8, np.argmax(fits)) == (True, index), fits
+
+
+def test_eager_serve_and_predict_agree(paper, frames, serve, tmp_path):
+    example, network = frames[0], stored_network(paper)
+    assert example.context == Context(True, True)
+    with Client(serve("--model", paper, "--device", "cpu").address) as sim:
+        sim.start_trial(0, "p01", time_pressure=True, risky=True)
+        sim.send_frame(1, read_picture(example.files["images"]), HERE, AHEAD, LENS.fov, lockstep=True)
+        live = sim.attention(timeout=120)
+    options = ["--time-pressure", "--risky", "--device", "cpu"]
+    salbridge("predict", paper, example.files["images"], "--out", tmp_path / "maps", *options)
+    assert np.array_equal(resize_map(live.mean, 640, 480), np.load(next((tmp_path / "maps").glob("*.npy"))))
+    mean, variance = eager(network, example, prediction_masks(network.shape, network.mask_channels, 0))
+    assert np.allclose(live.mean, mean, atol=1e-4)
+    assert np.allclose(live.variance, variance, atol=1e-4)
+    assert variance.max() > 1e-3
