@@ -1,49 +1,44 @@
 """Trains with the defaults on a folder's train/ and scores on its test/, through the command line.
 
-python benchmarks/accuracy.py FOLDER [SEED]
+python benchmarks/accuracy.py FOLDER OUT [SEED]
 
-Each split is images/ with fixations.csv. The baseline is the average of the training maps.
+Each split is images/ with fixations.csv. OUT keeps the two datasets and the model.
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
-import cv2
 import numpy as np
-from rig import machine, salbridge
-from scipy.ndimage import gaussian_filter
+from rig import evaluate, machine, salbridge
 
-from salbridge.attention.maps import resize_map
-from salbridge.attention.metrics import cc, nss
-from salbridge.pictures import read_picture
-from salbridge.recorder.dataset.layout import Example, read_dataset
+from salbridge.recorder.dataset.layout import read_dataset
+from salbridge.workflows.crossval.baselines import BlindBaseline
+from salbridge.workflows.evaluation.evaluate import score_frames
+from salbridge.workflows.evaluation.scoring import means
 
-
-def scores(prediction: np.ndarray, example: Example) -> tuple[float, float]:
-    counts = np.zeros(prediction.shape, np.float32)
-    np.add.at(counts, tuple(example.fixations.astype(int).T[::-1]), 1)
-    return nss(prediction, example.fixations), cc(
-        prediction, gaussian_filter(counts, example.sigma_px, mode="constant")
-    )
+SHOWN = ("nss", "cc", "auc", "sauc", "sim", "kl", "ig")
 
 
-def main(source: str, seed: str = "0") -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        train, test, model, maps = (Path(scratch, name) for name in ("train", "test", "model", "maps"))
-        for split in (train, test):
-            salbridge("import", Path(source, split.name), "--out", split)
-        training_s = salbridge("train", train, "--out", model, "--seed", seed)
-        salbridge("predict", model, test / "images", "--out", maps)
-        seen, unseen = ([each for each in read_dataset(split).examples if each.has_gaze] for split in (train, test))
-        truths = (read_picture(each.files["saliency"], cv2.IMREAD_GRAYSCALE).astype(np.float32) for each in seen)
-        average = np.mean([resize_map(truth, 80, 60) for truth in truths], axis=0)
-        ours = [scores(np.load(maps / f"{each.files['images'].stem}.npy"), each) for each in unseen]
-        baseline = [scores(resize_map(average, *each.size), each) for each in unseen]
-    print(f"{machine()}\n{len(seen)} training and {len(unseen)} test images, seed {seed}, {training_s:.0f} s to train")
-    print("live preset: NSS {:.3f}, CC {:.3f}".format(*np.mean(ours, axis=0)))
-    print("average map: NSS {:.3f}, CC {:.3f}".format(*np.mean(baseline, axis=0)))
+def centre_bias(train: Path, test: Path) -> dict:
+    """The scores of `crossval`'s baseline, fitted to the training fixations."""
+    points = np.concatenate([each.fixations / each.size for each in read_dataset(train).examples])
+    bias = BlindBaseline(points[:, :0], points, np.arange(len(points)) < len(points) / 2).predict(np.zeros(0))
+    return means(score_frames(read_dataset(test).examples, lambda _: bias))
+
+
+def row(scores: dict, names: tuple[str, ...] = SHOWN) -> str:
+    return " | ".join(f"{scores[name]:.3f}" for name in names)
+
+
+def main(source: str, out: str, seed: str = "0") -> None:
+    train, test, model = (Path(out, name) for name in ("train", "test", "model"))
+    for split in (train, test):
+        salbridge("import", Path(source, split.name), "--out", split)
+    training_s = salbridge("train", train, "--out", model, "--seed", seed)
+    print(f"{machine()}\n\n| | Training | {' | '.join(SHOWN)} |")
+    print(f"| Seed {seed} | {training_s:.0f} s | {row(evaluate(test, '--model', model))} |")
+    print(f"| Centre bias | | {row(centre_bias(train, test))} |")
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) in (2, 3) else __doc__)
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) in (3, 4) else __doc__)

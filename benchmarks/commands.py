@@ -23,8 +23,8 @@ from rig import machine, median_ms, salbridge, seconds, serving
 
 from salbridge import Client, Context
 from salbridge.model.inference import Model
+from salbridge.model.network.weights import stored_network
 from salbridge.model.settings import context_codes, prediction_masks
-from salbridge.model.weights import load_torch_network
 from salbridge.pictures import read_picture
 from salbridge.recorder.inspection import inspect_recording
 from salbridge.recorder.reading import open_recording
@@ -139,11 +139,16 @@ def study(folder: Path, model: str, trials: int) -> None:
 
 
 def eager_ms(model: str) -> float:
-    network = load_torch_network(Path(model))
+    network = stored_network(Path(model))
     image = torch.zeros(1, network.shape.height, network.shape.width, 3, dtype=torch.uint8)
-    context, masks = torch.from_numpy(context_codes(Context())), torch.from_numpy(prediction_masks(network.shape, 0))
+    context, masks = (
+        torch.from_numpy(context_codes(Context())),
+        torch.from_numpy(prediction_masks(network.shape, network.mask_channels, 0)),
+    )
     with torch.inference_mode():
-        return median_ms(lambda: [network(image, context, mask) for mask in masks.split(1, dim=1)], 5)
+        return median_ms(
+            lambda: [network(image, context, torch.zeros(1, 9), mask) for mask in masks.split(1, dim=1)], 5
+        )
 
 
 def main(model: str, log: str | None = None) -> None:

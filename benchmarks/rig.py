@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import json
 import os
 import platform
 import re
@@ -21,6 +22,11 @@ def machine() -> str:
 def salbridge(*arguments: object) -> float:
     """Run a command, and return the seconds that it took."""
     return seconds(lambda: subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True))
+
+
+def evaluate(*arguments: object) -> dict:
+    line = [*COMMAND, "evaluate", *map(str, arguments), "--json"]
+    return json.loads(subprocess.run(line, check=True, capture_output=True).stdout)
 
 
 def seconds(action: Callable[[], object]) -> float:

@@ -70,7 +70,7 @@ def street_dataset(street_recording, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def small_preset(tmp_path_factory):
-    return write_preset(tmp_path_factory.mktemp("presets") / "small.yaml", width=128, height=96, epochs=2)
+    return write_preset(tmp_path_factory.mktemp("presets") / "small.yaml", width=128, height=96, epochs=2, batch_size=8)
 
 
 @pytest.fixture(scope="session")

@@ -33,12 +33,14 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     clahe: Weight = 0.0
     context_channels: Count
     decoder_channels: Count = 64
+    bottleneck_blocks: Count = 1
     head_channels: Count = 32
     detail_channels: CountOrNone = 0
     skips: bool = True
     head_motion: bool = False
     dropout: Share
     samples: Count
+    doubt: bool = False
 
     @property
     def map_size(self) -> tuple[int, int]:
@@ -69,10 +71,12 @@ class Training(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     schedule: Literal["one_cycle", "constant"] = "one_cycle"
     weight_decay: Share = 0.01
     frozen_stages: CountOrNone
+    frozen_norms: bool = False
     loss: Loss = Loss(ew_mse=1.0)
     least_sigma: Share
     label_power: Annotated[float, msgspec.Meta(gt=0, le=10)] = 1.0
     mirror: Literal["photos", "all", "none"] = "photos"
+    colour_jitter: Annotated[float, msgspec.Meta(ge=0, le=0.5)] = 0.0
     validation_share: Share
     best_by: Literal["nss", "auc"] = "nss"
     patience: CountOrNone = 0

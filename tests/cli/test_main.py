@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 def test_help_names_every_command_without_loading_the_heavy_libraries():
     text = salbridge("--help")
     listed = re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)
+    commands = "demo serve simulate replay inspect import export dataset train predict evaluate crossval"
+    assert listed == commands.split()
     assert (
         " ".join(listed) == "demo serve simulate replay inspect import export dataset train predict evaluate crossval"
     )

@@ -38,7 +38,7 @@ def eager(network, example, masks):
     image = Framing().image(read_picture(example.files["images"]), 224, 224, network.shape.clahe)
     inputs = image[None], context_codes(example.context), np.zeros((1, 9), np.float32), masks
     with torch.no_grad():
-        return [values[0].numpy() for values in network(*map(torch.from_numpy, inputs))]
+        return network(*map(torch.from_numpy, inputs))[0][0].numpy()
 
 
 def test_it_has_the_papers_blocks(paper):
@@ -54,7 +54,7 @@ def test_it_has_the_papers_blocks(paper):
 
 def test_it_overfits_a_few_frames(paper, frames):
     network = stored_network(paper)
-    maps = [eager(network, each, np.ones((1, 1, network.mask_channels), np.float32))[0] for each in frames]
+    maps = [eager(network, each, np.ones((1, 1, network.mask_channels), np.float32)) for each in frames]
     for index, example in enumerate(frames):
         truth = Truth(resize_map(read_picture(example.files["saliency"])[..., 0].astype(np.float32), 224, 224))
         fits = [Scorer(mean, example.fixations * 0).cc(truth) for mean in maps]
@@ -71,7 +71,8 @@ def test_eager_serve_and_predict_agree(paper, frames, serve, tmp_path):
     options = ["--time-pressure", "--risky", "--device", "cpu"]
     salbridge("predict", paper, example.files["images"], "--out", tmp_path / "maps", *options)
     assert np.array_equal(resize_map(live.mean, 640, 480), np.load(next((tmp_path / "maps").glob("*.npy"))))
-    mean, variance = eager(network, example, prediction_masks(network.shape, network.mask_channels, 0))
-    assert np.allclose(live.mean, mean, atol=1e-4)
-    assert np.allclose(live.variance, variance, atol=1e-4)
-    assert variance.max() > 1e-3
+    masks = prediction_masks(network.shape, network.mask_channels, 0)
+    passes = np.array([eager(network, example, masks[:, [index]]) for index in range(20)])
+    assert np.allclose(live.mean, passes.mean(axis=0), atol=1e-4)
+    assert np.allclose(live.variance, passes.var(axis=0), atol=1e-4)
+    assert live.variance.max() > 1e-3

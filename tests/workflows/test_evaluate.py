@@ -12,7 +12,7 @@ from salbridge.workflows.evaluation.evaluate import folder_maps, score_frames
 from tests.rigs import evaluate, picture, refusal, run, salbridge
 from tests.scenes import reference_map
 
-STEMS = ("Straße 1", "b.v2", "000000")
+STEMS = ("Straße 1", "b.v2", "1501")
 LEVELS = [np.random.default_rng(seed).integers(1, 256, (48, 64), np.uint8) for seed in range(3)]
 
 
@@ -67,7 +67,7 @@ def test_maps_score_alike_however_they_were_saved(photos, tmp_path):
         png(lambda levels: np.dstack([levels] * 3 + [0 * levels + 255])),
     ]
     plain, *others = (scored(photos, tmp_path / str(index), save) for index, save in enumerate(ways))
-    others.append(scored(photos, tmp_path / "case", ways[0], ("straße 1", "B.V2", "000000")))
+    others.append(scored(photos, tmp_path / "case", ways[0], ("straße 1", "B.V2", "1501")))
     others.append(scored(photos, tmp_path / "copies", ways[0], ("000001", "000002", "000000")))
     for other in others:
         assert other == pytest.approx(plain, abs=2e-3, nan_ok=True)
@@ -76,7 +76,7 @@ def test_maps_score_alike_however_they_were_saved(photos, tmp_path):
 @pytest.mark.parametrize(
     ("save", "stems", "message"),
     [
-        (npy(lambda levels: levels), STEMS[:2], "no map for 1 of the 3 frames, such as 000000.npy"),
+        (npy(lambda levels: levels), STEMS[:2], "no map for 1 of the 3 frames, such as 1501.npy"),
         (npy(lambda levels: levels.T), STEMS, "Transpose it"),
         (npy(lambda levels: levels * np.nan), STEMS, "NaN"),
         (npy(lambda levels: np.stack([levels, levels])), STEMS, "height × width"),

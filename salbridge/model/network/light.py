@@ -41,7 +41,10 @@ class LightLayers(nn.Module):
 
         self.context = nn.Sequential(nn.Linear(2 * shape.context_channels, shape.context_channels), nn.ReLU())
         self.reduce = _pointwise(coarse, width)
-        self.bottleneck = nn.Sequential(_pointwise(2 * width + shape.context_channels + 4, width), _separable(width, 5))
+        self.bottleneck = nn.Sequential(
+            _pointwise(2 * width + shape.context_channels + 4, width),
+            *(_separable(width, 5) for _ in range(shape.bottleneck_blocks)),
+        )
         self.skips = nn.ModuleList([_pointwise(middle, width), _pointwise(fine, width)] if shape.skips else [])
         self.decoder = nn.ModuleList([_separable(width, 5), _separable(width, 5)])
         self.gains = nn.Linear(shape.context_channels, 3 * width)

@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from salbridge.attention.head_motion import TURNS
 from salbridge.model.network.light import LightLayers
 from salbridge.model.network.mirrored import MirroredLayers
-from salbridge.model.network.novelty import Novelty
+from salbridge.model.network.doubt import Doubt
 from salbridge.model.settings import Architecture
 
 _LEAN_GRID = (7, 9)
@@ -32,7 +32,7 @@ class ContextSalNet(nn.Module):
         self.layers = LightLayers(shape, encoder) if shape.layout == "light" else MirroredLayers(shape, encoder)
         nn.init.constant_(self.layers.output.get_parameter("bias"), -3.0)  # most of a label is zero
         self.mask_channels = sum(self.layers.masked_channels)
-        self.novelty = Novelty(self.layers.summary_channels)
+        self.doubt = Doubt(self.layers.summary_channels) if shape.doubt else None
         self.lean = None
         if shape.head_motion:  # without biases, so that unknown motion adds nothing
             last = nn.Linear(32, _LEAN_GRID[0] * _LEAN_GRID[1], bias=False)
@@ -55,11 +55,14 @@ class ContextSalNet(nn.Module):
         return self._as_map(logits.sigmoid().mean(1))
 
     def forward(self, image: Tensor, context: Tensor, motion: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean and variance over the samples. For the variance, they spread as far as the picture is novel."""
+        """The mean and variance over the samples."""
         logits, summary = self.logits(image, context, motion, masks)
-        middle = logits.mean(1, keepdim=True)
-        spread = (middle + (logits - middle) * self.novelty(summary)[:, None, None, None, None]).sigmoid()
-        return self.mean(logits), self._as_map((spread - spread.mean(1, keepdim=True)).square().mean(1))
+        mean = self.mean(logits)
+        if self.doubt is not None:
+            middle, doubt = logits.mean(1, keepdim=True), self.doubt(summary, mean.amax((1, 2)))
+            logits = middle + (logits - middle) * doubt[:, None, None, None, None]
+        samples = logits.sigmoid()
+        return mean, self._as_map((samples - samples.mean(1, keepdim=True)).square().mean(1))
 
     def _as_map(self, cells: Tensor) -> Tensor:
         return F.pixel_shuffle(cells, self.layers.SUBPIXELS)[:, 0]

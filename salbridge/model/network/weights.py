@@ -19,6 +19,11 @@ from salbridge.errors import InputError, SalbridgeError
 from salbridge.model.network.salnet import ContextSalNet
 from salbridge.model.settings import ONNX, WEIGHTS, Architecture, prediction_masks, read_settings
 
+_FIXED_BY_WEIGHTS = (
+    *("layout", "encoder", "bottleneck_blocks"),
+    *("context_channels", "decoder_channels", "head_channels", "detail_channels"),
+)
+
 
 @contextmanager
 def _quiet(*loggers: str) -> Iterator[None]:
@@ -62,7 +67,7 @@ def stored_network(folder: Path, shape: Architecture | None = None) -> ContextSa
     settings = read_settings(folder)
     own = settings.preset.architecture
     shape = shape or own
-    for name in ("layout", "encoder", "context_channels", "decoder_channels", "head_channels", "detail_channels"):
+    for name in _FIXED_BY_WEIGHTS:
         if getattr(own, name) != getattr(shape, name):
             raise InputError(
                 f"{folder} has the {name} {getattr(own, name)}, and the preset {getattr(shape, name)}. "
@@ -76,7 +81,7 @@ def stored_network(folder: Path, shape: Architecture | None = None) -> ContextSa
         weights = {name if name.startswith("factors.") else f"layers.{name}": value for name, value in weights.items()}
     network = ContextSalNet(shape, _encoder(shape))
     missing = network.load_state_dict(weights, strict=False).missing_keys
-    if any(not name.startswith(("novelty.", "lean.", "layers.skips.", "layers.detail.")) for name in missing):
+    if any(not name.startswith(("doubt.", "lean.", "layers.skips.", "layers.detail.")) for name in missing):
         raise InputError(f"{folder / WEIGHTS} belongs to another model. Copy the model again.")
     return network.eval()
 

@@ -46,6 +46,6 @@ def split(examples: list[Example], among: Indices, share: float, seed: int) -> t
     names = list(dict.fromkeys(groups))
     count = min(max(1, round(share * len(names))), len(names) - 1) if share else 0
     chosen = {names[index] for index in np.random.RandomState(seed).permutation(len(names))[:count]}
-    held_out = np.array([group in chosen for group in groups])
+    held_out = np.array([group in chosen for group in groups], bool)
     held_out &= (~held_out).sum() >= 2
     return among[~held_out], among[held_out]

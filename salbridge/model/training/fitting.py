@@ -5,10 +5,12 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
+from salbridge.bridge.geometry import Floats
 from salbridge.errors import InputError, SalbridgeError
 from salbridge.model.network.salnet import ContextSalNet
 from salbridge.model.settings import Training, dropout_masks, prediction_masks
@@ -18,6 +20,7 @@ from salbridge.model.training.losses import weighted_loss
 from salbridge.model.training.predictions import validate
 from salbridge.model.training.store import Store
 from salbridge.model.training.team import Team
+from salbridge.pictures import Picture
 from salbridge.progress import Progress
 
 _UNKNOWN_SHARE = 0.1  # of factors and of head motion are hidden, so that "unknown" is learnt as well
@@ -28,6 +31,14 @@ def _one_cycle(share_done: float) -> float:
     if share_done < _WARM_UP:
         return 0.52 - 0.48 * math.cos(math.pi * share_done / _WARM_UP)
     return 0.5 + 0.5 * math.cos(math.pi * (share_done - _WARM_UP) / (1 - _WARM_UP))
+
+
+def _recoloured(rgb: Picture, changes: Floats) -> Picture:
+    """`changes` are to saturation, contrast, brightness and each channel's tint."""
+    saturation, contrast, grey = 1 + 1.5 * changes[0], 1 + changes[1], np.full((3, 3), 1 / 3)
+    mixing = contrast * (grey + saturation * (np.eye(3) - grey))
+    offsets = 115 * (1 - contrast) + 58 * (changes[2] + 0.3 * changes[3:])  # ImageNet's mean and deviation
+    return cv2.transform(rgb, np.column_stack([mixing, offsets]))
 
 
 class Fitting:
@@ -46,6 +57,8 @@ class Fitting:
         self._frozen = [module for stage in network.layers.stages()[: plan.frozen_stages] for module in stage]
         for module in self._frozen:
             module.requires_grad_(False)
+        if plan.frozen_norms:  # they keep ImageNet's statistics, but still learn their scale and shift
+            self._frozen.append(network.layers.encoder)
         learning = {name: value for name, value in network.named_parameters() if value.requires_grad}
         groups = [
             {"params": [value for name, value in learning.items() if name.startswith("layers.encoder.") == wanted]}
@@ -90,8 +103,11 @@ class Fitting:
         mirrored = (rng.random_sample(size) < 0.5) & self._store.may_mirror(indices)
         known = rng.random_sample((size, 3)) >= _UNKNOWN_SHARE
         masks = dropout_masks(network.mask_channels, network.shape.dropout, rng, size, 1)
+        jitters = rng.uniform(-1, 1, (size, 6)) * self._plan.colour_jitter
         own = slice(self._team.rank, None, self._team.size)
         batch = self._store.batch(indices[own], mirrored[own])
+        if self._plan.colour_jitter:
+            batch.images[:] = list(map(_recoloured, batch.images, jitters[own]))
         batch = batch._replace(contexts=batch.contexts * known[own, :2], motions=batch.motions * known[own, 2:])
         return [torch.from_numpy(each) for each in (*batch, masks[own])]
 

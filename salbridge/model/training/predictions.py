@@ -15,7 +15,7 @@ from salbridge.model.training.examples import Indices
 from salbridge.model.training.store import Store
 from salbridge.model.training.team import Team
 
-_NOVELTY_FRAMES = 2000
+_DOUBT_FRAMES = 500
 
 
 @torch.no_grad()
@@ -51,11 +51,14 @@ def validate(
     return Score(epoch, *np.mean(scores, axis=0).tolist()) if scores else Score(epoch)
 
 
-def fit_novelty(network: ContextSalNet, store: Store, training: Indices, validation: Indices, team: Team) -> None:
-    def summaries(indices: Indices) -> Tensor:
-        some = indices[:: len(indices) // _NOVELTY_FRAMES + 1]
-        masks = np.ones((1, 1, network.mask_channels), np.float32)
-        return torch.cat([summary.cpu() for _, summary in _passes(network, store, some, masks, team)])
+def fit_doubt(
+    network: ContextSalNet, store: Store, training: Indices, validation: Indices, masks: NDArray[np.float32], team: Team
+) -> None:
+    def summaries_and_peaks(indices: Indices) -> list[Tensor]:
+        passes = _passes(network, store, indices[:: len(indices) // _DOUBT_FRAMES + 1], masks, team)
+        found = [(summary, mean.amax((1, 2))) for mean, summary in passes]
+        return [torch.cat(parts).cpu() for parts in zip(*found, strict=True)]
 
-    seen = summaries(training)
-    network.novelty.fit(seen, summaries(validation) if len(validation) else seen)
+    if network.doubt is not None:
+        seen = summaries_and_peaks(training)
+        network.doubt.fit(seen[0], *(summaries_and_peaks(validation) if len(validation) else seen))

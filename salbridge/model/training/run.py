@@ -23,7 +23,7 @@ from salbridge.model.training.card import model_card
 from salbridge.model.training.checkpoints import Score
 from salbridge.model.training.examples import Indices, require_inputs, split
 from salbridge.model.training.fitting import Fitting
-from salbridge.model.training.predictions import fit_novelty
+from salbridge.model.training.predictions import fit_doubt
 from salbridge.model.training.store import Store
 from salbridge.model.training.team import joined_team
 from salbridge.model.training.workspace import claimed
@@ -95,7 +95,8 @@ def train(
         if not team.leads:
             return None
         progress("Exporting to ONNX", 0, 1)
-        fit_novelty(network, store, training, validation, team)
+        masks = s.prediction_masks(network.shape, network.mask_channels, start.seed)
+        fit_doubt(network, store, training, validation, masks, team)
         origin = _origin(dataset, examples, training, start, score)
         settings = s.ModelSettings(format=s.FORMAT, preset=preset, seed=start.seed, fov=store.fov, origin=origin)
         _save(network, settings, out)

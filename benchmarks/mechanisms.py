@@ -1,0 +1,34 @@
+"""Cross-validates context and head motion on synthetic participants. It shows only that the mechanisms work.
+
+python benchmarks/mechanisms.py OUT [OPTIONS OF crossval]
+
+Each participant walks once in each of the four contexts. OUT keeps the dataset and the report.
+"""
+
+import itertools
+import subprocess
+import sys
+from pathlib import Path
+
+from rig import COMMAND, salbridge
+
+from salbridge.simulator.street import synthetic_client, synthetic_trial
+from salbridge.workflows.report import CONTEXTS
+from salbridge.workflows.serve import background_bridge
+
+PARTICIPANTS = 6
+
+
+def main(out: str, *options: str) -> int:
+    recordings, dataset = Path(out, "recordings"), Path(out, "dataset")
+    if not dataset.exists():
+        with background_bridge(recordings) as server, synthetic_client(server.address) as client:
+            for seed, (number, context) in enumerate(itertools.product(range(1, PARTICIPANTS + 1), CONTEXTS), 100):
+                list(synthetic_trial(client, "zebra", seed, f"synthetic-{number}", context, speed=0))
+        salbridge("dataset", recordings, "--out", dataset)
+    chosen = ["--head-motion", "--ablation", "no_context,shuffled_context,no_head_motion,no_sampling"]
+    return subprocess.call([*COMMAND, "crossval", dataset, "--out", Path(out, "crossval"), *chosen, *options])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 1 else __doc__)
