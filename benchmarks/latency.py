@@ -3,29 +3,36 @@
 python benchmarks/latency.py MODEL
 
 The yardstick is one single-threaded eager pass of timm's mobilenetv2_100 trunk at 224 x 224.
-The goal is a median of at most 1.1 yardsticks at 1280 x 720; the exit status says whether it held.
+The goals are a median of at most 1.1 yardsticks at 1280 x 720, and that all samples cost at most 1.5 times one.
+The exit status says whether they held.
 """
 
 import sys
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
 import timm
 import torch
+from msgspec.structs import replace
 from rig import machine, median_ms, serving
 
-from salbridge import Client, Fov
+from salbridge import Client, Context, Fov
 from salbridge.bridge.geometry import Lens, from_angles, quat
 from salbridge.bridge.wire import retain_frame_memory
+from salbridge.model.inference import load_network
+from salbridge.model.network.weights import save_network, stored_network
+from salbridge.model.settings import read_settings
 from salbridge.simulator.renderer import Renderer
 from salbridge.simulator.street import Street
 
 FOV = Fov(-0.87, 0.87, 0.59, -0.59)  # not the model's own, so every frame is reprojected
 HERE, AHEAD = (0.0, 1.6, 0.0), (0.0, 0.0, 0.0, 1.0)
-GOAL = 1.1
+GOAL, SAMPLING_GOAL = 1.1, 1.5
 
 
 def yardstick_ms() -> float:
@@ -63,6 +70,18 @@ def round_trips_ms(address: str, frames: list[dict], fps: int, count: int) -> li
     return trips[3:]
 
 
+def sampling_ms(model: Path) -> tuple[float, float]:
+    """The network alone, in turns: as it is, and exported with one sample."""
+    settings = read_settings(model)
+    shape = replace(settings.preset.architecture, samples=1)
+    with tempfile.TemporaryDirectory() as folder:
+        save_network(stored_network(model, shape), Path(folder))
+        single = load_network(Path(folder), replace(settings, preset=replace(settings.preset, architecture=shape)))
+    image = np.random.default_rng(0).integers(0, 256, (shape.height, shape.width, 3), np.uint8)
+    runs = [partial(network, image, Context(), None) for network in (load_network(model, settings), single)]
+    return tuple(np.median([list(map(median_ms, runs)) for _ in range(5)], axis=0))
+
+
 def main(model: str) -> int:
     full = street_frames(1280, 720)
     noise = [{"rgb": np.random.default_rng(seed).integers(0, 256, (720, 1280, 3), np.uint8)} for seed in range(6)]
@@ -88,7 +107,9 @@ def main(model: str) -> int:
         median, tail = np.percentile(trips, [50, 95])
         print(f"| {name} | {rate} | {median:.1f} | {tail:.1f} | {median / yardstick:.2f} |")
         held &= not name.startswith("1280x720") or median <= GOAL * yardstick
-    return 0 if held else 1
+    many, one = sampling_ms(Path(model))
+    print(f"\nThe network takes {many:.2f} ms for all its samples and {one:.2f} ms for one: {many / one:.2f} times.")
+    return 0 if held and many <= SAMPLING_GOAL * one else 1
 
 
 if __name__ == "__main__":

@@ -12,5 +12,5 @@ def require(purpose: str, extra: str, *modules: str) -> None:
         )
 
 
-def require_training(purpose: str = "Training") -> None:
-    require(purpose, "train", "torch", "timm", "safetensors", "onnx", "onnxscript", "filelock", "scipy")
+def require_training() -> None:
+    require("Training", "train", "torch", "timm", "safetensors", "onnx", "onnxscript", "filelock", "scipy")

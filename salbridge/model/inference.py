@@ -1,7 +1,9 @@
 """Runs a trained model. On a CPU that is in ONNX Runtime, without torch."""
 
 import os
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from salbridge.bridge.geometry import Floats
 from salbridge.bridge.images import check_images, decode_image, encode_image
 from salbridge.bridge.messages import Context, Fov
 from salbridge.errors import InputError
-from salbridge.extras import require_training
+from salbridge.extras import require
 from salbridge.model.framing import Framing
 from salbridge.model.settings import ONNX, Device, ModelSettings, context_codes, prediction_masks, read_settings
 from salbridge.pictures import Picture
@@ -44,17 +46,19 @@ def _onnx_runner(folder: Path, settings: ModelSettings) -> Runner:
 
 def load_network(folder: Path, settings: ModelSettings, device: Device = "auto") -> Network:
     """By default only the paper's layout takes a GPU. The light one leaves it to the headset."""
-    on_gpu = None
-    if device == "cuda" or (device == "auto" and settings.preset.architecture.layout != "light" and find_spec("timm")):
-        require_training("Predicting on a GPU")
+    on_gpu, heavy = None, settings.preset.architecture.layout != "light"
+    if device == "cuda" or (device == "auto" and heavy and find_spec("timm")):
+        require("Predicting on a GPU", "train", "torch", "timm")
         from salbridge.model.network.cuda import cuda_runner
 
         on_gpu = cuda_runner(folder, settings, device)
     run = on_gpu or _onnx_runner(folder, settings)
+    turn = threading.Lock() if heavy else nullcontext()  # one frame takes every core, and gigabytes
 
     def network(image: Picture, context: Context, turns: Floats | None) -> tuple[Map, Map]:
         motion = turn_features(turns).astype(np.float32)
-        mean, variance = run({"image": image[None], "context": context_codes(context), "motion": motion[None]})
+        with turn:
+            mean, variance = run({"image": image[None], "context": context_codes(context), "motion": motion[None]})
         return mean[0], variance[0]
 
     return network
