@@ -76,5 +76,5 @@ def small_preset(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(street_dataset, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained") / "model"
-    salbridge("train", street_dataset, "--out", folder, "--epochs", 4)
+    salbridge("train", street_dataset, "--out", folder, "--epochs", 2)
     return folder

@@ -23,7 +23,7 @@ from salbridge.workflows.serve import background_bridge
 
 SCENARIO = "zebra"
 TRIALS_PER_CONTEXT = 4
-EPOCHS = 4
+EPOCHS = 2
 _LIVE_CONTEXT = Context(time_pressure=True, risky=False)
 _USUAL_FRAMES = 85  # only for the progress bar: a trial lasts until the participant arrives
 

@@ -22,8 +22,8 @@ def osie(data, tmp_path_factory):
 def test_it_predicts_real_fixations(osie):
     result = evaluate(osie / "test", "--model", osie / "model")
     assert result["frames"] == 100
-    assert result["nss"] >= 3.3
-    assert result["cc"] >= 0.8
+    assert result["nss"] >= 3.35
+    assert result["cc"] >= 0.81
 
 
 def test_error_rises_with_the_variance(osie):

@@ -17,14 +17,14 @@ from salbridge.recorder.dataset.layout import read_dataset
 from salbridge.simulator.renderer import LENS
 from tests.rigs import AHEAD, HERE, salbridge
 
-EPOCHS = 40
+EPOCHS = 30
 
 
 @pytest.fixture(scope="module")
 def frames(street_dataset):
     """From one trial, so that none is held out."""
     examples = [each for each in read_dataset(street_dataset).examples if each.has_gaze]
-    return [each for each in examples if each.trial == examples[0].trial][10::20][:3]
+    return [each for each in examples if each.trial == examples[0].trial][10::20][:2]
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,13 @@ import psutil
 import pytest
 
 from salbridge import Client, Context, PredictionError
+from salbridge.bridge.messages import Frame
 from salbridge.model.inference import Model
+from salbridge.model.settings import load_preset
+from salbridge.model.training.examples import usable_examples
+from salbridge.model.training.run import Start, train
 from salbridge.pictures import read_picture
+from salbridge.recorder.dataset.layout import read_dataset
 from salbridge.simulator.renderer import LENS
 from tests.recorder.test_crashes import assert_each_once, send_ticks
 from tests.rigs import AHEAD, FOV, HERE, NO_TORCH, Stranger, eventually, picture, refusal, salbridge, segments
@@ -183,3 +188,22 @@ def test_predict_takes_any_picture_and_overwrites_nothing(model, tmp_path):
     (tmp_path / "grey.jpg").write_bytes(b"")
     assert "grey.npy" in refusal("predict", model, tmp_path, "--out", tmp_path / "other")
     assert "not a picture" in refusal("predict", model, tmp_path / "grey.jpg", "--out", tmp_path / "other")
+
+
+def test_serve_finds_the_head_motion_that_the_dataset_holds(
+    serve, street_recording, street_dataset, small_preset, tmp_path
+):
+    dataset, preset = read_dataset(street_dataset), load_preset(str(small_preset), head_motion=True)
+    train(dataset, usable_examples(dataset, False)[:60], tmp_path / "model", preset, Start())
+    local, trial = Model(tmp_path / "model"), next(each for each in segments(street_recording) if each.trial)
+    examples, effects = {each.time_ns: each for each in dataset.examples}, []
+    with Client(serve("--model", tmp_path / "model").address) as sim:
+        for message in trial.messages[:1500]:
+            sim.send(message, trial.parts(message) if isinstance(message, Frame) else ())
+            if isinstance(message, Frame):
+                example = examples[message.time_ns]
+                inputs = read_picture(example.files["images"]), example.context, example.fov
+                live = sim.attention(timeout=20).mean
+                assert np.array_equal(live, local.predict(*inputs, example.head_turns)[0])
+                effects.append(not np.array_equal(live, local.predict(*inputs)[0]))
+    assert effects[:5] == [False, False, True, True, True]  # it is known after 0.6 s

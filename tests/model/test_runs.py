@@ -10,6 +10,7 @@ import torch
 from msgspec.structs import replace
 
 from salbridge import InputError
+from salbridge.model.network.salnet import ContextSalNet
 from salbridge.model.network.weights import stored_network
 from salbridge.model.settings import load_preset
 from salbridge.model.training import checkpoints
@@ -73,6 +74,39 @@ def test_training_stops_when_the_score_stops_rising_and_keeps_the_best_epoch(sto
     score, weights = fitted(store, preset, tmp_path / "long", progress=note, epochs=60, **changes)
     assert steps[-2] == 4 * (score.epoch + 2) < 240
     assert torch.equal(weights, fitted(store, preset, tmp_path / "short", epochs=score.epoch, **changes)[1])
+
+
+def test_a_batch_in_several_passes_gives_the_gradient_of_one(store, small_preset, tmp_path, monkeypatch):
+    """Also when the passes are forced by a full memory. Batch norm would differ between them, so it stands still."""
+    monkeypatch.setattr(torch.nn.BatchNorm2d, "train", lambda module, _: torch.nn.Module.train(module, False))
+    preset, gradients, sizes = load_preset(str(small_preset)), [], []
+
+    def keep(optimiser, *_):
+        gradients.append(torch.cat([value.grad.flatten() for value in optimiser.param_groups[1]["params"]]))
+        raise KeyboardInterrupt
+
+    def cramped(network, images, *rest, logits=ContextSalNet.logits):
+        if len(images) > 3:
+            raise torch.OutOfMemoryError
+        sizes.append(len(images))
+        return logits(network, images, *rest)
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", keep)
+    for logits in (ContextSalNet.logits, cramped):
+        monkeypatch.setattr(ContextSalNet, "logits", logits)
+        with pytest.raises(KeyboardInterrupt):
+            fitted(store, preset, tmp_path / "checkpoint")
+    assert sizes == [2] * 4
+    assert (gradients[0] - gradients[1]).norm() < 0.01 * gradients[0].norm()
+
+
+def test_mixed_precision_learns_as_well(store, small_preset, tmp_path, monkeypatch):
+    preset = load_preset(str(small_preset))
+    full, weights = fitted(store, preset, tmp_path / "full", epochs=4)
+    monkeypatch.setattr(Team, "precision", torch.bfloat16)
+    mixed, others = fitted(store, preset, tmp_path / "mixed", epochs=4)
+    assert not torch.equal(weights, others)
+    assert mixed.auc == pytest.approx(full.auc, abs=0.05)
 
 
 def test_a_killed_command_goes_on_when_it_is_repeated(street_dataset, small_preset, tmp_path):

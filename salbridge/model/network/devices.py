@@ -12,9 +12,9 @@ def chosen_device(wanted: Device, index: int | None = None) -> torch.device:
     """By default the process's current GPU. It is set up to repeat its results."""
     if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
-    if (index or 0) >= torch.cuda.device_count():
+    if (index or 0) >= (count := gpu_count(wanted)):
         raise InputError(
-            f"PyTorch finds {torch.cuda.device_count()} CUDA GPUs, and this needs {(index or 0) + 1}. Install its "
+            f"PyTorch finds {count} CUDA GPUs, and this needs {(index or 0) + 1}. Install its "
             "CUDA build (pytorch.org), start no more processes than there are GPUs, or pass --device cpu."
         )
     device = torch.device("cuda", torch.cuda.current_device() if index is None else index)
@@ -26,7 +26,7 @@ def chosen_device(wanted: Device, index: int | None = None) -> torch.device:
 
 
 def gpu_count(wanted: Device) -> int:
-    return 0 if wanted == "cpu" else torch.cuda.device_count()
+    return torch.cuda.device_count() if wanted != "cpu" and torch.cuda.is_available() else 0
 
 
 def share_machine(number: int, count: int, wanted: Device) -> None:

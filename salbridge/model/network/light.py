@@ -20,9 +20,9 @@ def _separable(channels: int, kernel: int) -> nn.Sequential:
 
 
 class LightLayers(nn.Module):
-    """Dropout acts only in the head, on whole channels.
+    """Dropout acts only before the last layer, on whole channels.
 
-    A mask can therefore be folded into the head's weights, and everything before it runs once for all samples.
+    A mask can therefore be folded into that layer's weights, and everything before it runs once for all samples.
     """
 
     SUBPIXELS = 2  # the head predicts 2 x 2 pixels for each cell of the decoder's finest level
@@ -36,7 +36,7 @@ class LightLayers(nn.Module):
             raise InputError(f"The encoder {shape.encoder} ends in the strides {strides}. Choose one with {wanted}.")
         *finest, fine, middle, coarse = levels.channels()
         width = shape.decoder_channels
-        self.masked_channels = [width, shape.head_channels]
+        self.masked_channels = [shape.head_channels]
         self.summary_channels = fine + middle
 
         self.context = nn.Sequential(nn.Linear(2 * shape.context_channels, shape.context_channels), nn.ReLU())
@@ -84,12 +84,11 @@ class LightLayers(nn.Module):
         for index, (level, block) in enumerate(zip((middle, fine), self.decoder, strict=True)):
             features = F.interpolate(features, scale_factor=2.0, mode="bilinear")
             features = block(features + self.skips[index](level) * gains[index] if self.skips else features)
-        cells = (features * gains[2]).flatten(2)[:, None]
+        hidden = torch.relu(self.hidden.weight @ (features * gains[2]).flatten(2) + self.hidden.bias[:, None])
 
         with torch.autocast(pixels.device.type, enabled=False):  # 16 bits would draw steps into the map
-            first, second = torch.split(masks[:, :, None], self.masked_channels, dim=3)
-            hidden = torch.relu((self.hidden.weight * first) @ cells.float() + self.hidden.bias[:, None])
-            logits = (self.output.weight * second) @ hidden + self.output.bias[:, None]
+            weights = (self.output.weight * masks[:, :, None]).flatten(1, 2)
+            logits = (weights @ hidden.float()).unflatten(1, (-1, self.SUBPIXELS**2)) + self.output.bias[:, None]
         if self.detail is not None:
             logits = logits + F.pixel_unshuffle(self.detail(finest[0]), self.SUBPIXELS).flatten(2)[:, None]
         return logits.unflatten(3, features.shape[2:]), torch.cat([fine.mean((2, 3)), middle.mean((2, 3))], dim=1)

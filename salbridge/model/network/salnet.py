@@ -5,13 +5,19 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from salbridge.attention.head_motion import TURNS
+from salbridge.model.network.doubt import Doubt
 from salbridge.model.network.light import LightLayers
 from salbridge.model.network.mirrored import MirroredLayers
-from salbridge.model.network.doubt import Doubt
 from salbridge.model.settings import Architecture
 
 _LEAN_GRID = (7, 9)
 _LEAN_GAIN = 4.0  # a turning head shifts the logits by several units, which Adam's small steps must reach
+
+
+def _over_samples(values: Tensor) -> Tensor:
+    """The mean along the second axis. ONNX Runtime is several times quicker at a product than at that."""
+    shares = torch.full((1, values.shape[1]), 1 / values.shape[1], device=values.device)
+    return (shares @ values.flatten(2)).unflatten(2, values.shape[2:])
 
 
 class ContextSalNet(nn.Module):
@@ -52,17 +58,17 @@ class ContextSalNet(nn.Module):
         return logits, summary
 
     def mean(self, logits: Tensor) -> Tensor:
-        return self._as_map(logits.sigmoid().mean(1))
+        return self._as_map(_over_samples(logits.sigmoid()))
 
     def forward(self, image: Tensor, context: Tensor, motion: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and variance over the samples."""
         logits, summary = self.logits(image, context, motion, masks)
         mean = self.mean(logits)
         if self.doubt is not None:
-            middle, doubt = logits.mean(1, keepdim=True), self.doubt(summary, mean.amax((1, 2)))
+            middle, doubt = _over_samples(logits), self.doubt(summary, mean.amax((1, 2)))
             logits = middle + (logits - middle) * doubt[:, None, None, None, None]
         samples = logits.sigmoid()
-        return mean, self._as_map((samples - samples.mean(1, keepdim=True)).square().mean(1))
+        return mean, self._as_map(_over_samples((samples - _over_samples(samples)).square()))
 
     def _as_map(self, cells: Tensor) -> Tensor:
-        return F.pixel_shuffle(cells, self.layers.SUBPIXELS)[:, 0]
+        return F.pixel_shuffle(cells[:, 0], self.layers.SUBPIXELS)[:, 0]

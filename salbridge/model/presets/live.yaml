@@ -6,9 +6,9 @@ architecture:
   context_channels: 16
   decoder_channels: 96
   bottleneck_blocks: 3
-  head_channels: 32
+  head_channels: 64
   detail_channels: 16
-  dropout: 0.1
+  dropout: 0.2
   samples: 20
   doubt: true
 training:
