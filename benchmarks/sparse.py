@@ -30,7 +30,8 @@ from salbridge.workflows.evaluation.scoring import means
 
 LIVE = load_preset("live")
 LOSSES = {"MSE": Loss(mse=1), "ew-MSE": Loss(ew_mse=1), "live": LIVE.training.loss}
-RUNS = [(loss, sigma) for sigma in (0.0, 0.02) for loss in LOSSES] + [("live", 0.01), ("live", 0.03)]
+RUNS = [(loss, sigma) for sigma in (0.0, 0.02) for loss in LOSSES] + [("ew-MSE", 0.03), ("live", 0.03)]
+EPOCHS = 8
 SHOWN = ("nss", "cc", "auc", "ig")
 
 
@@ -61,7 +62,7 @@ def main(source: str) -> None:
             preset, out = folder / f"{loss}-{sigma}.yaml", folder / f"{loss}-{sigma}"
             plan = replace(LIVE.training, loss=LOSSES[loss], least_sigma=sigma)
             preset.write_bytes(msgspec.yaml.encode(replace(LIVE, training=plan)))
-            salbridge("train", folder / "sparse", "--out", out, "--preset", preset)
+            salbridge("train", folder / "sparse", "--out", out, "--preset", preset, "--epochs", EPOCHS)
             model = Model(out)
             chosen_by = means(score_frames(held_out, model_maps(model, dense, held_out)))["nss"]
             peak = np.median([model.predict(read_picture(each.files["images"]))[0].max() for each in test.examples])

@@ -1,6 +1,6 @@
 """What a release stored must open in every later one. Never change the samples; add a folder for each new version.
 
-They hold one second of a synthetic trial, and a tiny model trained on it from random weights.
+They hold one second of a synthetic trial, and tiny models trained on it from random weights.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
 from tests.rigs import salbridge, segments
 
-FIRST = Path(__file__).parent / "formats" / "1"
+FIRST, SECOND = (Path(__file__).parent / "formats" / version for version in "12")
 
 
 def test_recording_format_1():
@@ -53,3 +53,10 @@ def test_model_format_1():
     maps = Model(FIRST / "model").predict(read_picture(FIRST / "dataset/images/000001.png"), Context(True, False))
     assert np.allclose(maps, np.load(FIRST / "prediction.npy"), atol=1e-3)
     assert stored_network(FIRST / "model").shape.width == 64
+
+
+def test_model_format_2():
+    rgb, turns = read_picture(FIRST / "dataset/images/000001.png"), [1, 0, 3, 0, 6, -1, 9, -1]
+    maps = Model(SECOND / "model").predict(rgb, Context(True, False), head_turns=turns)
+    assert np.allclose(maps, np.load(SECOND / "prediction.npy"), atol=1e-3)
+    assert stored_network(SECOND / "model").shape.head_motion
