@@ -38,6 +38,7 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
     detail_channels: CountOrNone = 0
     skips: bool = True
     head_motion: bool = False
+    output_bias: Annotated[float, msgspec.Meta(ge=-20, le=20)] = -3.0
     dropout: Share
     samples: Count
     doubt: bool = False

@@ -7,7 +7,6 @@ from torch import nn
 
 from salbridge import Client, Context
 from salbridge.attention.maps import resize_map
-from salbridge.attention.metrics import Scorer, Truth
 from salbridge.model.framing import Framing
 from salbridge.model.network.weights import stored_network
 from salbridge.model.settings import context_codes, load_preset, prediction_masks
@@ -17,20 +16,28 @@ from salbridge.recorder.dataset.layout import read_dataset
 from salbridge.simulator.renderer import LENS
 from tests.rigs import AHEAD, HERE, salbridge
 
-EPOCHS = 30
+EPOCHS = 50
 
 
 @pytest.fixture(scope="module")
-def frames(street_dataset):
-    """From one trial, so that none is held out."""
-    examples = [each for each in read_dataset(street_dataset).examples if each.has_gaze]
-    return [each for each in examples if each.trial == examples[0].trial][10::20][:2]
+def dataset(street_recording, tmp_path_factory):
+    """At the paper's learning rate, labels of 1° would take hundreds of steps."""
+    folder = tmp_path_factory.mktemp("wide") / "dataset"
+    salbridge("dataset", min(street_recording.glob("*synthetic-0*")), "--out", folder, "--sigma-deg", 5)
+    return read_dataset(folder)
 
 
 @pytest.fixture(scope="module")
-def paper(street_dataset, frames, tmp_path_factory):
+def frames(dataset):
+    """From one trial, so that none is held out, and with their gaze far apart."""
+    examples = sorted((each for each in dataset.examples if each.has_gaze), key=lambda each: each.fixations[0, 0])
+    return [examples[3], examples[-4]]
+
+
+@pytest.fixture(scope="module")
+def paper(dataset, frames, tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper") / "model"
-    train(read_dataset(street_dataset), frames, folder, load_preset("paper", EPOCHS), Start())
+    train(dataset, frames, folder, load_preset("paper", EPOCHS), Start())
     return folder
 
 
@@ -56,9 +63,9 @@ def test_it_overfits_a_few_frames(paper, frames):
     network = stored_network(paper)
     maps = [eager(network, each, np.ones((1, 1, network.mask_channels), np.float32)) for each in frames]
     for index, example in enumerate(frames):
-        truth = Truth(resize_map(read_picture(example.files["saliency"])[..., 0].astype(np.float32), 224, 224))
-        fits = [Scorer(mean, example.fixations * 0).cc(truth) for mean in maps]
-        assert (fits[index] > 0.8, np.argmax(fits)) == (True, index), fits
+        truth = resize_map(read_picture(example.files["saliency"])[..., 0].astype(np.float32), 224, 224)
+        fits = [np.corrcoef(mean.ravel(), truth.ravel())[0, 1] for mean in maps]
+        assert fits[index] > 0.8 > 0.5 > fits[1 - index], fits
 
 
 def test_eager_serve_and_predict_agree(paper, frames, serve, tmp_path):

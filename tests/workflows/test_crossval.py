@@ -110,10 +110,11 @@ def test_a_dask_cluster_gives_the_same_table(out, dataset, options, tmp_path):
     pd.testing.assert_frame_equal(near.loc[["full", "centre_bias", "head_motion_only"]], far)
 
 
-def test_what_cannot_be_cross_validated_is_refused(dataset, tmp_path):
+def test_what_cannot_be_cross_validated_is_refused(dataset, street_dataset, model, tmp_path):
     sample = Path(__file__).parents[1] / "formats" / "1" / "dataset"
     assert "at least two" in refusal("crossval", sample, cwd=tmp_path)
     assert "no ablation 'no_colour'" in refusal("crossval", dataset, "--ablation", "no-colour", cwd=tmp_path)
+    assert "trained on this dataset" in refusal("crossval", street_dataset, "--init", model, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
 
 

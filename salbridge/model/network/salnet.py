@@ -36,7 +36,7 @@ class ContextSalNet(nn.Module):
         # Row 0 is "unknown", and stays zero.
         self.factors = nn.ModuleList(nn.Embedding(3, shape.context_channels, padding_idx=0) for _ in range(2))
         self.layers = LightLayers(shape, encoder) if shape.layout == "light" else MirroredLayers(shape, encoder)
-        nn.init.constant_(self.layers.output.get_parameter("bias"), -3.0)  # most of a label is zero
+        nn.init.constant_(self.layers.output.get_parameter("bias"), shape.output_bias)  # most of a label is zero
         self.mask_channels = sum(self.layers.masked_channels)
         self.doubt = Doubt(self.layers.summary_channels) if shape.doubt else None
         self.lean = None

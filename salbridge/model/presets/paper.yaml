@@ -6,6 +6,7 @@ architecture:
   height: 224
   clahe: 2.0  # open: the clip limit
   context_channels: 64  # open
+  output_bias: -7  # open: the logit of a sparse label's mean; from higher up, training heads for zeros
   dropout: 0.2  # open
   samples: 20  # open
 training:

@@ -122,6 +122,6 @@ def _latex(comparison: Comparison) -> str:
         r"participants. Below each, its paired difference from Context-SalNET and that difference's 95\% confidence "
         "interval. Lower is better for KL."
     )
-    head = [r"\begin{table*}", r"\centering\scriptsize\setlength{\tabcolsep}{3pt}", rf"\caption{{{caption}}}"]
+    head = [r"\begin{table*}", r"\centering\scriptsize\setlength{\tabcolsep}{1.4pt}", rf"\caption{{{caption}}}"]
     columns = rf"\begin{{tabular}}{{l{'r' * len(comparison.metrics)}}} \hline"
     return "\n".join([*head, columns, *body, r"\hline", r"\end{tabular}", r"\end{table*}", ""])

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from salbridge.errors import InputError
+from salbridge.model.settings import read_settings
 from salbridge.model.training.examples import require_inputs, usable_examples
 from salbridge.model.training.run import FRAMES
 from salbridge.model.training.store import Store
@@ -40,6 +41,8 @@ def cross_validate(
     examples = usable_examples(dataset, experiment.include_unseen)
     require_inputs(examples, preset.architecture)
     folds = _checked(experiment.folds(examples), experiment.dataset)
+    if (earlier := experiment.start.model) and read_settings(earlier).origin.dataset_digest == dataset.digest:
+        raise InputError(f"{earlier} was trained on this dataset, and so on each left-out subject. Leave out --init.")
     has_contexts = len({example.context for example in examples}) > 1
     methods = chosen_methods(preset, ablations, has_contexts, any(each.head_turns is not None for each in examples))
     others = {f"maps: {folder.resolve().name}": folder_maps(folder, examples) for folder in outside}
