@@ -2,7 +2,8 @@
 
 python benchmarks/mechanisms.py OUT [OPTIONS OF crossval]
 
-Each participant walks once in each of the four contexts. OUT keeps the dataset and the report.
+Each participant walks once in each of the four contexts. The live preset runs at half its size, for four epochs.
+OUT keeps the dataset and the report.
 """
 
 import itertools
@@ -10,8 +11,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
+from msgspec.structs import replace
 from rig import COMMAND, salbridge
 
+from salbridge.model.settings import load_preset
 from salbridge.simulator.street import synthetic_client, synthetic_trial
 from salbridge.workflows.report import CONTEXTS
 from salbridge.workflows.serve import background_bridge
@@ -26,7 +30,17 @@ def main(out: str, *options: str) -> int:
             for seed, (number, context) in enumerate(itertools.product(range(1, PARTICIPANTS + 1), CONTEXTS), 100):
                 list(synthetic_trial(client, "zebra", seed, f"synthetic-{number}", context, speed=0))
         salbridge("dataset", recordings, "--out", dataset)
-    chosen = ["--head-motion", "--ablation", "no_context,shuffled_context,no_head_motion,no_sampling"]
+    live, preset = load_preset("live", epochs=4), Path(out, "preset.yaml")
+    preset.write_bytes(
+        msgspec.yaml.encode(replace(live, architecture=replace(live.architecture, width=160, height=128)))
+    )
+    chosen = [
+        "--preset",
+        preset,
+        "--head-motion",
+        "--ablation",
+        "no_context,shuffled_context,no_head_motion,no_sampling",
+    ]
     return subprocess.call([*COMMAND, "crossval", dataset, "--out", Path(out, "crossval"), *chosen, *options])
 
 

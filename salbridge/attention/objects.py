@@ -6,7 +6,7 @@ import numpy as np
 from salbridge.attention.maps import Map
 from salbridge.pictures import Picture
 
-_SAMPLES_PER_CELL = 4  # along each side of a map's pixel
+_SAMPLES_PER_CELL = 3  # along each side of a map's pixel
 
 
 def sampled_ids(ids: Picture, map_size: tuple[int, int]) -> Picture:
