@@ -17,7 +17,7 @@ _LEAN_GAIN = 4.0  # a turning head shifts the logits by several units, which Ada
 def _over_samples(values: Tensor) -> Tensor:
     """The mean along the second axis. ONNX Runtime is several times quicker at a product than at that."""
     shares = torch.full((1, values.shape[1]), 1 / values.shape[1], device=values.device)
-    return (shares @ values.flatten(2)).unflatten(2, values.shape[2:])
+    return torch.unflatten(shares @ values.flatten(2), 2, values.shape[2:])
 
 
 class ContextSalNet(nn.Module):
