@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-EXTRAS = {"demo": {"train"}, "train": {"train"}, "test": {"train", "test"}}
+EXTRAS = {"demo": {"train"}, "train": {"train"}, "crossval": {"train"}, "test": {"train", "test"}}
 
 
 def install(extras: "set[str]") -> None:

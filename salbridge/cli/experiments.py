@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from salbridge.cli import options
-from salbridge.cli.printing import print_table, progress_bars
+from salbridge.cli.printing import print_table, progress_bars, resumable
 from salbridge.errors import InputError
 
 _SYNTHETIC = "These scores are on synthetic gaze, and say nothing about people."
@@ -102,7 +102,7 @@ def crossval(
     out = out or Path(f"{dataset.resolve().name}-crossval")
     start = Start(seed, *(path.resolve() if path else None for path in (encoder_weights, init)))
     experiment = Experiment(dataset.resolve(), out.resolve(), plan, start, device, include_unseen)
-    with progress_bars() as progress:
+    with resumable(), progress_bars() as progress:
         comparison = cross_validate(
             experiment,
             lambda tasks: dask_cluster(cluster) if cluster else local_processes(workers, tasks, device),

@@ -7,7 +7,7 @@ import typer
 
 from salbridge.bridge.messages import Context
 from salbridge.cli import options
-from salbridge.cli.printing import progress_bars
+from salbridge.cli.printing import progress_bars, resumable
 
 
 def train(
@@ -33,7 +33,7 @@ def train(
     require_training()
     from salbridge.model.training.run import Start, train
 
-    with progress_bars() as progress:
+    with resumable(), progress_bars() as progress:
         settings = train(data, examples, out, plan, Start(seed, encoder_weights, init), device, progress)
     if settings is None:
         return

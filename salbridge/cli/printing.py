@@ -86,6 +86,15 @@ def progress_bars() -> Iterator[Progress]:
             bars.stop()
 
 
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell("Stopped. The same command goes on from here.")
+        raise
+
+
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     """The first column is set left, and the others right. A row of one cell is a heading."""
     rows = [[_printable(cell).replace("\n", " ") for cell in row] for row in rows]

@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from salbridge.errors import SalbridgeError
 from salbridge.model import settings as s
 from salbridge.model.inference import load_network
 from salbridge.model.network.salnet import ContextSalNet
@@ -115,7 +114,7 @@ def _workspace(folder: Path, job: dict[str, object]) -> Iterator[None]:
             try:
                 yield
                 keep = False
-            except SalbridgeError:
+            except Exception:
                 keep = (folder / CHECKPOINT).exists()
                 raise
     finally:
