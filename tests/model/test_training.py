@@ -35,7 +35,7 @@ def test_ew_mse_weights_the_error_by_the_prediction():
 
 
 def test_the_other_terms_are_the_metrics_that_evaluate_reports():
-    prediction, truth = np.random.default_rng(0).random((2, 30, 40)) ** 3
+    prediction, truth = np.random.default_rng(0).random((2, 30, 40)) ** 3 + 1e-4
     fixations = np.zeros((30, 40))
     fixations[4, 33] = 1
     scorer, maps = Scorer(prediction, np.array([(33.5, 4.5)])), torch.tensor(np.array([prediction, truth, fixations]))
