@@ -1,4 +1,4 @@
-"""How much further apart than dropout leaves them a picture's samples should lie."""
+"""The factor by which the standard deviation of a picture's dropout samples is too small."""
 
 import torch
 from torch import Tensor, nn

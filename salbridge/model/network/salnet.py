@@ -10,6 +10,7 @@ from salbridge.model.network.light import LightLayers
 from salbridge.model.network.mirrored import MirroredLayers
 from salbridge.model.settings import Architecture
 
+_MOST_VARIANCE = 0.25  # of anything between 0 and 1
 _LEAN_GRID = (7, 9)
 _LEAN_GAIN = 4.0  # a turning head shifts the logits by several units, which Adam's small steps must reach
 
@@ -63,12 +64,13 @@ class ContextSalNet(nn.Module):
     def forward(self, image: Tensor, context: Tensor, motion: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and variance over the samples."""
         logits, summary = self.logits(image, context, motion, masks)
-        mean = self.mean(logits)
-        if self.doubt is not None:
-            middle, doubt = _over_samples(logits), self.doubt(summary, mean.amax((1, 2)))
-            logits = middle + (logits - middle) * doubt[:, None, None, None, None]
         samples = logits.sigmoid()
-        return mean, self._as_map(_over_samples((samples - _over_samples(samples)).square()))
+        middle = _over_samples(samples)
+        mean, variance = self._as_map(middle), self._as_map(_over_samples((samples - middle).square()))
+        if self.doubt is not None:
+            doubt = self.doubt(summary, mean.amax((1, 2)))[:, None, None]
+            variance = (variance * doubt.square()).clamp(max=_MOST_VARIANCE)
+        return mean, variance
 
     def _as_map(self, cells: Tensor) -> Tensor:
         return F.pixel_shuffle(cells[:, 0], self.layers.SUBPIXELS)[:, 0]
