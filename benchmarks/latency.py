@@ -11,7 +11,6 @@ The exit status says whether they held.
 import sys
 import tempfile
 import time
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -23,13 +22,17 @@ from msgspec.structs import replace
 from rig import machine, median_ms, serving
 
 from salbridge import Client, Context, Fov
-from salbridge.bridge.geometry import Lens, from_angles, quat
+from salbridge.bridge.geometry import Camera, Lens, from_angles
 from salbridge.bridge.wire import retain_frame_memory
 from salbridge.model.inference import load_network
 from salbridge.model.network.weights import save_network, stored_network
 from salbridge.model.settings import read_settings
-from salbridge.simulator.renderer import Renderer
-from salbridge.simulator.street import Street
+from salbridge.simulator.graphics.capture import Capture
+from salbridge.simulator.graphics.context import offscreen_context
+from salbridge.simulator.graphics.renderer import Renderer
+from salbridge.simulator.graphics.scenery import build_scenery
+from salbridge.simulator.street.scenario import load_scenario
+from salbridge.simulator.street.world import Street
 
 FOV = Fov(-0.87, 0.87, 0.59, -0.59)  # not the model's own, so every frame is reprojected
 HERE, AHEAD = (0.0, 1.6, 0.0), (0.0, 0.0, 0.0, 1.0)
@@ -44,10 +47,13 @@ def yardstick_ms() -> float:
 
 
 def street_frames(width: int, height: int) -> list[dict[str, np.ndarray]]:
-    with closing(Street("zebra", seed=11)) as street:
-        vehicles = [(vehicle.thing, vehicle.colour) for vehicle in street.traffic.vehicles]
-    with closing(Renderer(street.scenery.mesh, Lens(FOV, width, height))) as renderer:
-        return [vars(renderer.render(HERE, quat(from_angles(yaw)), vehicles)) for yaw in np.linspace(-1.3, 1.3, 6)]
+    street, renderer = Street(load_scenario("zebra"), seed=11), Renderer(offscreen_context())
+    renderer.load(build_scenery(street))
+    renderer.pose([*street.things(), *street.site.things])
+    capture, lens = Capture(renderer, (width, height)), Lens(FOV, width, height)
+    frames = [vars(capture.take(Camera(lens, HERE, from_angles(yaw)))) for yaw in np.linspace(-1.3, 1.3, 6)]
+    renderer.gl.release()
+    return frames
 
 
 def round_trips_ms(address: str, frames: list[dict], fps: int, count: int) -> list[float]:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from rig import COMMAND, salbridge
 
 from salbridge.model.settings import load_preset
-from salbridge.simulator.street import synthetic_client, synthetic_trial
+from salbridge.simulator.synthetic.participant import synthetic_client, synthetic_trial
 from salbridge.workflows.report import CONTEXTS
 from salbridge.workflows.serve import background_bridge
 

@@ -12,5 +12,9 @@ def require(purpose: str, extra: str, *modules: str) -> None:
         )
 
 
+def require_display(purpose: str) -> None:
+    require(purpose, "xr", "xr", "glfw", "pyvips")
+
+
 def require_training() -> None:
     require("Training", "train", "torch", "timm", "safetensors", "onnx", "onnxscript", "filelock", "scipy")

@@ -1,5 +1,6 @@
 """Picture files. OpenCV's own file functions cannot open non-ASCII paths on Windows."""
 
+import base64
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,12 @@ def encode_picture(picture: Picture, suffix: str) -> bytes:
     """Encode an RGB or one-channel picture as ".png" or ".jpg"."""
     stored = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
     return cv2.imencode(suffix, stored)[1].tobytes()
+
+
+def picture_uri(picture: Picture, width: int = 400) -> str:
+    size = width, max(1, width * picture.shape[0] // picture.shape[1])
+    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    return "data:image/jpeg;base64," + base64.b64encode(encode_picture(small, ".jpg")).decode()
 
 
 def write_picture(path: Path, picture: Picture) -> None:

@@ -1,10 +1,13 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from salbridge.bridge.messages import Context
-from salbridge.simulator.street import synthetic_client, synthetic_trial
+from salbridge.simulator.synthetic.participant import synthetic_client, synthetic_trial
 from salbridge.workflows.serve import background_bridge
 from tests.rigs import Serve, salbridge, write_preset
 
@@ -15,6 +18,41 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"In CI no test may be skipped: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def made_once(tmp_path_factory, worker_id):
+    """Makes a folder that the workers share. They also share a ledger, which is not the user's, and the cores."""
+    shared = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+    def make(name, fill):
+        (home := shared / f"made-{name}").mkdir(exist_ok=True)
+        with FileLock(home / ".lock"):
+            if not (home / name).exists():
+                fill(home / name)
+        return home / name
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(shared / "state"))
+        patch.setenv("OMP_NUM_THREADS", "1")
+        yield make
+
+
+@pytest.fixture
+def launch():
+    """Starts salbridge commands in the background, and ends them after the test."""
+    started = []
+
+    def start(*arguments, line=(sys.executable, "-m", "salbridge"), **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        started.append(subprocess.Popen([*line, *map(str, arguments)], **pipes, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+        process.stdout.close()
 
 
 @pytest.fixture(scope="session")
@@ -52,20 +90,20 @@ def serve(recordings):
 
 
 @pytest.fixture(scope="session")
-def street_recording(tmp_path_factory):
+def street_recording(made_once):
     """Three synthetic trials, all under time pressure."""
-    folder = tmp_path_factory.mktemp("street")
-    with background_bridge(folder) as server, synthetic_client(server.address) as client:
-        for seed, risky in enumerate((True, False, True)):
-            list(synthetic_trial(client, "zebra", seed, f"synthetic-{seed}", Context(True, risky), speed=0))
-    return folder
+
+    def record(folder):
+        with background_bridge(folder) as server, synthetic_client(server.address) as client:
+            for seed, risky in enumerate((True, False, True)):
+                list(synthetic_trial(client, "zebra", seed, f"synthetic-{seed}", Context(True, risky), speed=0))
+
+    return made_once("street", record)
 
 
 @pytest.fixture(scope="session")
-def street_dataset(street_recording, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("built") / "dataset"
-    salbridge("dataset", street_recording, "--out", folder)
-    return folder
+def street_dataset(street_recording, made_once):
+    return made_once("dataset", lambda folder: salbridge("dataset", street_recording, "--out", folder))
 
 
 @pytest.fixture(scope="session")
@@ -74,7 +112,5 @@ def small_preset(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def model(street_dataset, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trained") / "model"
-    salbridge("train", street_dataset, "--out", folder, "--epochs", 2)
-    return folder
+def model(street_dataset, made_once):
+    return made_once("model", lambda folder: salbridge("train", street_dataset, "--out", folder, "--epochs", 2))

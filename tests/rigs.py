@@ -77,18 +77,19 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
-def eventually(condition, seconds=30):
+def eventually(condition, seconds=30, every_s=0.02):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        time.sleep(every_s)
     return result
 
 
 class Serve:
     def __init__(self, *arguments, address="tcp://127.0.0.1:*", **options):
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
-        line = [sys.executable, "-m", "salbridge", "serve", "--listen", address, *map(str, arguments)]
+        line = [sys.executable, "-m", "salbridge", "serve", "--listen", address, "--console-port", "0"]
+        line += map(str, arguments)
         self.process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=self._log, text=True, **options)
         self.greeting = self.process.stdout.readline()
         if not self.greeting:
@@ -96,6 +97,7 @@ class Serve:
             self.kill()
             raise AssertionError(log)
         self.address = re.search(r"tcp://[\d.:]+", self.greeting)[0]
+        self.console = self.process.stdout.readline().split()[-1]
 
     def log(self):
         self._log.seek(0)

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from salbridge import Client, Thing
 from salbridge.recorder.dataset.building import build_dataset
-from salbridge.recorder.dataset.frames import Settings
+from salbridge.recorder.dataset.selection import Settings
 from salbridge.recorder.reading import open_recording
 from salbridge.workflows.serve import background_bridge
 

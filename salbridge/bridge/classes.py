@@ -43,4 +43,5 @@ class Label(IntEnum):
 
 
 MOVING = frozenset({Label.EGO_VEHICLE, Label.DYNAMIC, *range(Label.PERSON, Label.BICYCLE + 1)})
+VEHICLES = frozenset({Label.EGO_VEHICLE, *range(Label.CAR, Label.BICYCLE + 1)})
 FIXED = frozenset({Label.STATIC, *range(Label.GROUND, Label.SKY + 1), Label.BICYCLE_LANE, Label.PARKING_SLOT})

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from salbridge.bridge import messages as m
 from salbridge.bridge.connection import Connection
 from salbridge.bridge.images import check_images, decode_image, encode_image
+from salbridge.bridge.tasks import TRIAL_FIELDS, Task
 from salbridge.bridge.wire import Bytes, Packet
 from salbridge.errors import DeliveryError, InputError, PredictionError
 
@@ -49,7 +50,7 @@ def _plain(value: object) -> object:
     raise TypeError(f"{type(value).__name__} cannot be sent")
 
 
-def _make(kind: type[m.Numbered], t: int, **fields: object) -> Any:
+def _make(kind: type[m.Numbered], t: int, /, **fields: object) -> Any:
     """Build a message from whatever sequences and numpy values the caller has, checked as the bridge will."""
     try:
         time_ns = operator.index(t)
@@ -71,6 +72,8 @@ class Client:
         source: A name for this program, kept in the recording.
         gaze_delay_ms: How late the eye tracker reports. Datasets correct for it.
         synthetic: The gaze is generated, not a person's.
+        desktop: The view is moved by mouse or gamepad, so no gaze is expected and the head may stand still.
+        scenarios: The names that a study may ask for. Its console then refuses a plan with others.
         buffer_bytes: Memory for messages that are not yet on the bridge's disk.
         timeout: Seconds without progress after which a wait for the bridge raises.
         clock: The clock that `t` is read from. It matters only when two sources feed one seat.
@@ -85,6 +88,8 @@ class Client:
         source: str = "python",
         gaze_delay_ms: float = 0.0,
         synthetic: bool = False,
+        desktop: bool = False,
+        scenarios: Iterable[str] = (),
         buffer_bytes: int = 512 * 2**20,
         timeout: float = 20.0,
         clock: Callable[[], int] = time.perf_counter_ns,
@@ -96,6 +101,8 @@ class Client:
             source=source,
             gaze_delay_ms=float(gaze_delay_ms),
             synthetic=bool(synthetic),
+            desktop=bool(desktop),
+            scenarios=tuple(map(str, scenarios)),
         )
         self._link = Connection(address, hello, buffer_bytes, clock)
         self._realtime, self._timeout = realtime, timeout
@@ -116,11 +123,26 @@ class Client:
         scenario: str = "unnamed",
         time_pressure: bool | None = None,
         risky: bool | None = None,
+        *,
+        overlay: bool = False,
+        site: m.Site | None = None,
     ) -> str:
-        """Start a trial and return its id. Only what is sent during a trial enters a dataset."""
+        """Start a trial and return its id. Only what is sent during a trial enters a dataset.
+
+        Args:
+            overlay: The participant sees predicted attention, so datasets leave the trial out by default.
+            site: Where the road is, for the console's map and the measures of the crossing.
+        """
+        names = {"participant": participant, "scenario": scenario}
+        return self._start(t, **names, time_pressure=time_pressure, risky=risky, overlay=overlay, site=site)
+
+    def start_task(self, t: int, task: Task, site: m.Site | None = None) -> str:
+        """Start the trial that a study asked for, and return its id."""
+        return self._start(t, **{name: getattr(task, name) for name in TRIAL_FIELDS}, site=site)
+
+    def _start(self, t: int, **fields: object) -> str:
         trial = uuid.uuid4().hex
-        names = {"trial": trial, "participant": participant, "scenario": scenario}
-        self.send(_make(m.TrialStart, t, **names, time_pressure=time_pressure, risky=risky))
+        self.send(_make(m.TrialStart, t, trial=trial, **fields))
         return trial
 
     def end_trial(self, t: int, outcome: m.Outcome = "completed") -> None:
@@ -141,6 +163,18 @@ class Client:
     ) -> None:
         """Send the gaze ray in the head frame, or None while the tracker has no eye."""
         self.send(_make(m.Gaze, t, direction=direction, origin=origin, left=left, right=right))
+
+    def send_pointer(self, t: int, direction: ArrayLike) -> None:
+        """Send where a mouse points, in the head frame."""
+        self.send(_make(m.Pointer, t, direction=direction))
+
+    def send_target(self, t: int, position: ArrayLike, fixed_to: Literal["head", "world"]) -> None:
+        """Say that a calibration target has appeared at `position`, in the frame that it is fixed to."""
+        self.send(_make(m.Target, t, position=position, fixed_to=fixed_to))
+
+    def send_event(self, t: int, name: str, instance: int | None = None, detail: str = "") -> None:
+        """Record that something happened, such as a "collision" with the vehicle `instance`."""
+        self.send(_make(m.Event, t, name=name, instance=instance, detail=detail))
 
     def send_world(self, t: int, things: Iterable[m.Thing]) -> None:
         """Send the poses of whatever moves."""
@@ -201,9 +235,10 @@ class Client:
             packet = self._link.changed.wait_for(lambda: self._link.take_prediction(camera), timeout)
         return _attention(packet) if packet else None
 
-    def commands(self) -> list[m.Command]:
-        """Return the unread requests to this simulator, oldest first."""
+    def commands(self, timeout: float = 0.0) -> list[m.Command]:
+        """Return the unread requests to this simulator, oldest first. Wait up to `timeout` seconds for one."""
         with self._link.changed:
+            self._link.changed.wait_for(lambda: self._link.commands, timeout)
             unread, self._link.commands = self._link.commands, []
         return unread
 

@@ -174,7 +174,9 @@ class Connection:
             case m.Refusal():
                 self.refusals.append(message.reason)
                 log.warning("The bridge refused a message: %s", message.reason)
-            case m.Command():
+            case m.Command() if (
+                message not in self.commands[-1:]
+            ):  # a study repeats itself, also to those who never read
                 self.commands.append(message)
             case m.Steering():
                 self.steering[message.camera] = message

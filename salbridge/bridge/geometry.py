@@ -3,6 +3,7 @@
 Functions take one value or a stack of them along the leading axes.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,13 +49,31 @@ def inverse(rotation: ArrayLike) -> Floats:
     return np.asarray(np.multiply(rotation, (-1, -1, -1, 1)), float)
 
 
-def from_angles(yaw: ArrayLike, pitch: ArrayLike = 0.0, roll: ArrayLike = 0.0) -> Floats:
+def compose(first: ArrayLike, then: ArrayLike) -> Floats:
+    """The rotation that does `first` and `then`."""
+    b, a = np.broadcast_arrays(np.asarray(first, float), np.asarray(then, float))
+    vector = a[..., 3:] * b[..., :3] + b[..., 3:] * a[..., :3] + _cross(a, b)
+    scalar = a[..., 3:] * b[..., 3:] - (a[..., :3] * b[..., :3]).sum(-1, keepdims=True)
+    return np.concatenate([vector, scalar], axis=-1)
+
+
+def ray(left: float, up: float) -> Vec3:
+    """The unit vector that is turned from forward by these radians."""
+    return -math.sin(left) * math.cos(up), math.sin(up), -math.cos(left) * math.cos(up)
+
+
+def ray_angles(directions: Floats) -> Floats:
+    """Left and up, as `ray` takes them."""
+    x, y, z = np.moveaxis(directions, -1, 0)
+    return np.stack([np.arctan2(-x, -z), np.arctan2(y, np.hypot(x, z))], axis=-1)
+
+
+def from_angles(yaw: float, pitch: float = 0.0, roll: float = 0.0) -> Quat:
     """Roll about +Z, then pitch about +X (up is positive), then yaw about +Y (left is positive). Radians."""
-    halves = np.array(np.broadcast_arrays(yaw, pitch, roll), float) / 2
-    (sy, sp, sr), (cy, cp, cr) = np.sin(halves), np.cos(halves)
+    sy, sp, sr = math.sin(yaw / 2), math.sin(pitch / 2), math.sin(roll / 2)
+    cy, cp, cr = math.cos(yaw / 2), math.cos(pitch / 2), math.cos(roll / 2)
     x, y = cy * sp * cr + sy * cp * sr, sy * cp * cr - cy * sp * sr
-    z, w = cy * cp * sr - sy * sp * cr, cy * cp * cr + sy * sp * sr
-    return np.stack([x, y, z, w], axis=-1)
+    return x, y, cy * cp * sr - sy * sp * cr, cy * cp * cr + sy * sp * sr
 
 
 def to_angles(rotation: ArrayLike) -> Floats:

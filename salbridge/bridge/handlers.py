@@ -1,4 +1,4 @@
-"""What the server needs of the recorder and the predictor that are handed to it."""
+"""What the server needs of the recorder, the predictor and the watcher that are handed to it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -50,6 +50,17 @@ class RecordHandler(Protocol):
         """Queue a message without blocking. False: there is no room, and the client must send it again."""
 
     def close(self) -> None: ...
+
+
+class Watcher(Protocol):
+    """Is told on the server's thread, and so must return at once."""
+
+    def heard(self, arrival: Arrival) -> None:
+        """Also of hellos, and of frames that are not recorded."""
+
+    def saved(self, source: Source, seq: int) -> None: ...
+
+    def answered(self, arrival: Arrival, answer: Packet, latency_ns: int) -> None: ...
 
 
 class PredictHandler(Protocol):

@@ -16,6 +16,7 @@ MAX_NAME = 200
 Vec3 = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
 Outcome = Literal["completed", "aborted", "interrupted"]
+Kind = Literal["trial", "practice", "calibration"]
 
 
 class Fov(NamedTuple):
@@ -87,6 +88,8 @@ class Thing(Struct, frozen=True, omit_defaults=True):
     orientation: Quat
     size: Vec3 | None = None
     velocity: Vec3 | None = None
+    state: str | None = None
+    """What a traffic light or display shows."""
 
     def __post_init__(self) -> None:
         _check_pose(self.position, self.orientation)
@@ -94,6 +97,41 @@ class Thing(Struct, frozen=True, omit_defaults=True):
         _check_numbers("velocity", self.velocity, 3)
         if not (0 < self.instance < 2**16 and 0 <= self.label < 2**8):
             raise InputError(f"instance must be 1 to 65535 and label 0 to 255, not {self.instance} and {self.label}")
+
+
+class Area(Struct, frozen=True):
+    """A polygon on the ground, as corners x, z."""
+
+    label: int
+    outline: tuple[tuple[float, float], ...]
+
+    def __post_init__(self) -> None:
+        if len(self.outline) < 3:
+            raise InputError(f"an area's outline needs three corners or more, not {self.outline}")
+        for corner in self.outline:
+            _check_numbers("a corner", corner, 2)
+
+
+class Site(Struct, frozen=True, omit_defaults=True):
+    """What stays put during a trial."""
+
+    areas: tuple[Area, ...] = ()
+    things: tuple[Thing, ...] = ()
+    goal: Vec3 | None = None
+
+    def __post_init__(self) -> None:
+        _check_numbers("goal", self.goal, 3)
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """A trial's place in a study."""
+
+    session: str
+    index: int
+    attempt: int
+    sitting: str
+    """It changes whenever the headset may have been taken off."""
+    block: str = ""
 
 
 class Part(Struct, frozen=True):
@@ -136,8 +174,16 @@ class TrialStart(Numbered, frozen=True, kw_only=True, tag="trial_start"):
     risky: bool | None = None
     replayed: bool = False
     unseen_scene: bool = False
+    kind: Kind = "trial"
+    overlay: bool = False
+    seed: int | None = None
+    conditions: dict[str, str] = {}
+    step: Step | None = None
+    site: Site | None = None
 
     def check(self) -> None:
+        for condition in self.conditions:
+            _check_name("a condition's name", condition)
         for name in ("trial", "participant", "scenario"):
             _check_name(name, getattr(self, name))
         Context(self.time_pressure, self.risky)
@@ -173,6 +219,34 @@ class Gaze(Numbered, frozen=True, kw_only=True, tag="gaze"):
 
     def check(self) -> None:
         _check_ray(self.origin, self.direction)
+
+
+class Pointer(Numbered, frozen=True, kw_only=True, tag="pointer"):
+    """Where a mouse points, in the head frame. It is never taken for gaze."""
+
+    direction: Vec3
+
+    def check(self) -> None:
+        _check_ray(None, self.direction)
+
+
+class Target(Numbered, frozen=True, kw_only=True, tag="target"):
+    """A calibration target appears, and stays until the next one or the trial's end."""
+
+    position: Vec3
+    fixed_to: Literal["head", "world"]
+
+    def check(self) -> None:
+        _check_numbers("position", self.position, 3)
+
+
+class Event(Numbered, frozen=True, kw_only=True, tag="event"):
+    name: str
+    instance: int | None = None
+    detail: str = ""
+
+    def check(self) -> None:
+        _check_name("name", self.name)
 
 
 class World(Numbered, frozen=True, kw_only=True, tag="world"):
@@ -239,6 +313,8 @@ class Hello(Message, frozen=True, kw_only=True, tag="hello"):
     source: str = "unnamed"
     gaze_delay_ms: float = 0.0
     synthetic: bool = False
+    desktop: bool = False
+    scenarios: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("stream", "seat", "source"):

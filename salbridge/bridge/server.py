@@ -6,13 +6,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import zmq
 
 from salbridge.bridge import messages as m
 from salbridge.bridge.clocks import BridgeClock
-from salbridge.bridge.handlers import Arrival, PredictHandler, RecordHandler, Request, Source
+from salbridge.bridge.handlers import Arrival, PredictHandler, RecordHandler, Request, Source, Watcher
 from salbridge.bridge.images import check_images
 from salbridge.bridge.wire import Bytes, Envelope, Packet, decode, pack, read_envelope, retain_frame_memory, tcp_address
 from salbridge.errors import InputError, SalbridgeError
@@ -44,6 +45,7 @@ class Server:
     def __init__(self, address: str) -> None:
         self.recorder: RecordHandler | None = None
         self.predictor: PredictHandler | None = None
+        self.watcher: Watcher | None = None
         endpoint = tcp_address(address)
         retain_frame_memory()
         self._context = zmq.Context()
@@ -166,6 +168,7 @@ class Server:
             predicting=self.predictor is not None,
         )
         self._send(peer, pack(welcome))
+        self._show(self._arrival(stream, stream.trial, Packet(hello, header)))
 
     def _ask_for_hello(self, peer: bytes) -> None:
         if peer not in self._resynced:
@@ -175,7 +178,7 @@ class Server:
     def _take_unnumbered(self, stream: _Stream, packet: Packet) -> None:
         match packet.message:
             case m.Echo():
-                self._record(stream, stream.trial, packet)
+                self._note(stream, packet)
             case m.Bye():
                 self._forget(stream)
             case m.Numbered() if not isinstance(packet.message, m.Unknown):
@@ -189,9 +192,10 @@ class Server:
         if message.last_seq < stream.next_seq:
             return
         trial = message if isinstance(message, m.TrialStart) else stream.trial
+        kept = arrival = self._arrival(stream, trial, packet)
         if isinstance(message, m.Frame) and not message.recorded:
-            packet = pack(m.Gap(seq=message.seq, time_ns=message.time_ns, reason="unrecorded"))
-        if not self._record(stream, trial, packet):
+            kept = replace(arrival, packet=pack(m.Gap(seq=message.seq, time_ns=message.time_ns, reason="unrecorded")))
+        if self.recorder and not self.recorder.submit(kept):
             return
         stream.next_seq = message.last_seq + 1
         stream.trial = None if isinstance(message, m.TrialEnd) else trial
@@ -199,27 +203,49 @@ class Server:
             case m.Head():
                 stream.heads.append(message)
             case m.Frame():
-                self._predict(stream, message, parts)
+                self._predict(stream, message, arrival)
             case m.TrialStart():
                 stream.heads.clear()  # as in a dataset, where a trial holds only its own samples
-                log.info("Trial started: participant %r, scenario %r", message.participant, message.scenario)
+                log.info(
+                    "%s started: participant %r, scenario %r",
+                    message.kind.title(),
+                    message.participant,
+                    message.scenario,
+                )
             case m.TrialEnd() if trial:
-                log.info("Trial %s: participant %r", message.outcome, trial.participant)
+                log.info("%s %s: participant %r", trial.kind.title(), message.outcome, trial.participant)
             case m.Gap(reason="refused") if envelope.type != "gap":
                 log.warning("Refused a message from %r: %s", stream.source.hello.source, message.detail)
                 self._send(stream.peer, pack(m.Refusal(reason=message.detail, refused_seq=message.seq)))
+        self._show(arrival)
         if not self.recorder:
             self._ack(stream.source.hello.stream, message.last_seq)
 
-    def _record(self, stream: _Stream, trial: m.TrialStart | None, packet: Packet) -> bool:
-        return not self.recorder or self.recorder.submit(Arrival(stream.source, trial, packet, self._clock.now_ns()))
+    def _arrival(self, stream: _Stream, trial: m.TrialStart | None, packet: Packet) -> Arrival:
+        return Arrival(stream.source, trial, packet, self._clock.now_ns())
 
-    def _predict(self, stream: _Stream, frame: m.Frame, parts: Sequence[Bytes]) -> None:
+    def _show(self, arrival: Arrival) -> None:
+        if self.watcher:
+            self.watcher.heard(arrival)
+
+    def _note(self, stream: _Stream, packet: Packet) -> None:
+        """Record a message that is not sent again if there is no room."""
+        arrival = self._arrival(stream, stream.trial, packet)
+        if self.recorder:
+            self.recorder.submit(arrival)
+        self._show(arrival)
+
+    def _predict(self, stream: _Stream, frame: m.Frame, arrival: Arrival) -> None:
+        def deliver(answer: Packet) -> None:
+            self._send(stream.peer, answer)
+            if self.watcher:
+                self.watcher.answered(arrival, answer, self._clock.now_ns() - arrival.received_ns)
+
         def reply(answer: Packet) -> None:
-            self._post(lambda: self._send(stream.peer, answer))
+            self._post(partial(deliver, answer))
 
         context = frame.pedestrian or (stream.trial.context if stream.trial else m.Context())
-        images = {part.name: (part, data) for part, data in zip(frame.parts, parts, strict=True)}
+        images = {part.name: (part, data) for part, data in zip(frame.parts, arrival.packet.parts, strict=True)}
         heads = tuple(stream.heads) if frame.pedestrian is None else ()
         request = Request(stream.source.hello.stream, frame, images, context, heads, reply)
         if self.predictor:
@@ -231,6 +257,8 @@ class Server:
         if (stream := self._streams.get(stream_id)) and seq > stream.saved_seq:
             stream.saved_seq = seq
             self._send(stream.peer, pack(m.Ack(saved_seq=seq)))
+            if self.watcher:
+                self.watcher.saved(stream.source, seq)
 
     def _probe(self) -> None:
         self._resynced.clear()
@@ -242,7 +270,7 @@ class Server:
 
     def _forget(self, stream: _Stream) -> None:
         log.info("%r left seat %r", stream.source.hello.source, stream.source.hello.seat)
-        self._record(stream, stream.trial, pack(m.Bye()))
+        self._note(stream, pack(m.Bye()))
         self._streams.pop(stream.source.hello.stream, None)
         self._peers.pop(stream.peer, None)
 

@@ -13,7 +13,7 @@ from salbridge.cli.printing import print_inspection, progress_bars, tell, warn
 from salbridge.errors import InputError
 
 GazeDelay = Annotated[
-    float | None, typer.Option(metavar="MS", help="Use this tracker delay instead of the stated one.")
+    float | None, typer.Option(metavar="MS", help="Use this tracker delay instead of the stated or measured one.")
 ]
 
 
@@ -81,14 +81,15 @@ def import_(
 def export(
     recording: options.Recording,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")],
-    format: Annotated[Format, typer.Option(case_sensitive=False, help="csv: gaze.csv and head.csv.")] = Format.CSV,
+    format: Annotated[Format, typer.Option(case_sensitive=False, help="csv: a file for each table.")] = Format.CSV,
 ) -> None:
-    """Write a recording's samples as tables."""
+    """Write a recording's samples, events, trials and calibration checks as tables."""
     from salbridge.recorder.export import export_csv
     from salbridge.recorder.reading import open_recording
 
-    warn(export_csv(open_recording(recording), out))
-    print(f"Wrote gaze.csv and head.csv in {out}")
+    names, notices = export_csv(open_recording(recording), out)
+    warn(notices)
+    print(f"Wrote {', '.join(names)} in {out}")
 
 
 def dataset(
@@ -102,13 +103,30 @@ def dataset(
     ] = False,
     gaze_delay_ms: GazeDelay = None,
     camera: Annotated[str | None, typer.Option(metavar="NAME", help="By default head, or the only one.")] = None,
+    worst_accuracy_deg: Annotated[
+        float | None, typer.Option(metavar="DEG", help="Leave out trials whose calibration checks are worse.")
+    ] = None,
+    include_overlay: Annotated[
+        bool, typer.Option("--include-overlay", help="Keep trials in which the participant saw the overlay.")
+    ] = False,
+    all_attempts: Annotated[
+        bool, typer.Option("--all-attempts", help="Keep trials that a study broke off or repeated.")
+    ] = False,
 ) -> None:
     """Build a dataset of frames and ground truth from recordings."""
     from salbridge.recorder.dataset.building import build_dataset
-    from salbridge.recorder.dataset.frames import Settings
+    from salbridge.recorder.dataset.selection import Settings
     from salbridge.recorder.reading import open_recording
 
-    settings = Settings(sigma_deg=sigma_deg, fixed_pixels=fixed_pixels, gaze_delay_ms=gaze_delay_ms, camera=camera)
+    settings = Settings(
+        sigma_deg=sigma_deg,
+        fixed_pixels=fixed_pixels,
+        gaze_delay_ms=gaze_delay_ms,
+        camera=camera,
+        include_overlay=include_overlay,
+        all_attempts=all_attempts,
+        worst_accuracy_deg=worst_accuracy_deg,
+    )
     with progress_bars() as progress:
         info, notices = build_dataset(open_recording(*recordings), out, settings, progress)
     warn(notices)

@@ -1,4 +1,4 @@
-"""Commands that use the network."""
+"""Commands that run a bridge, or replay through one."""
 
 import signal
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from salbridge.bridge.messages import DEFAULT_ADDRESS, Context
+from salbridge.bridge.messages import DEFAULT_ADDRESS
 from salbridge.cli import options
 from salbridge.cli.printing import progress_bars, running_log, tell, warn
 
@@ -25,16 +25,26 @@ def demo(
 
 def serve(
     listen: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = DEFAULT_ADDRESS,
-    record: Annotated[Path, typer.Option(metavar="DIR", help="Where to record.")] = Path("recordings"),
+    record: options.Record = Path("recordings"),
     no_record: Annotated[bool, typer.Option("--no-record", help="Record nothing.")] = False,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer frames with this model.")] = None,
     device: options.Device = "auto",
+    plan: Annotated[Path | None, typer.Option(metavar="FILE", help="The study. By default the paper's.")] = None,
+    console_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, metavar="N", help="By default 8555, or another if that is taken.")
+    ] = None,
 ) -> None:
-    """Run the bridge: record what simulators send, and with a model send attention back."""
+    """Run the bridge: record what simulators send, serve the console, and with a model send attention back."""
     from salbridge.model.settings import read_settings
-    from salbridge.workflows.serve import open_bridge
+    from salbridge.study.plan import load_plan
+    from salbridge.workflows.serve import open_bridge, open_console
 
-    with running_log(), open_bridge(listen, None if no_record else record, model, device) as server:
+    study = load_plan(plan)
+    with (
+        running_log(),
+        open_bridge(listen, None if no_record else record, model, device) as server,
+        open_console(server, study, console_port) as console,
+    ):
         for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: server.stop())
@@ -43,40 +53,10 @@ def serve(
         recording = "NOT recording" if no_record else f"recording to {record}"
         learnt = " (learnt from synthetic gaze)" if model and read_settings(model).origin.synthetic else ""
         predicting = f", predicting with {model}{learnt}" if model else ""
-        print(f"Listening on {server.address}, {recording}{predicting}. Ctrl-C stops.", flush=True)
+        print(f"Listening on {server.address}, {recording}{predicting}. Ctrl-C stops.")
+        print(f"The console is at {console}", flush=True)
         server.run()
     tell("Stopped.")
-
-
-def simulate(
-    connect: options.Connect = DEFAULT_ADDRESS,
-    scenario: Annotated[str, typer.Option(metavar="NAME", help="See --list.")] = "zebra",
-    seed: options.Seed = 0,
-    participant: Annotated[str, typer.Option(metavar="NAME", help="The pseudonym to record.")] = "synthetic",
-    time_pressure: options.TimePressure = False,
-    risky: options.Risky = False,
-    speed: options.Speed = 1.0,
-    list_scenarios: Annotated[bool, typer.Option("--list", help="Print the scenarios' names.")] = False,
-) -> None:
-    """Send one trial of the built-in street, walked by a synthetic participant."""
-    from salbridge.simulator.scenario import load_scenario, scenario_names
-
-    if list_scenarios:
-        print("\n".join(scenario_names()))
-        return
-    from salbridge.simulator.street import synthetic_client, synthetic_trial
-
-    load_scenario(scenario)  # a wrong name should not have to wait for a bridge
-    frames = answers = 0
-    with synthetic_client(connect) as client:
-        tell(f"Connecting to {connect}")
-        bridge = client.wait_for_bridge()
-        for _ in synthetic_trial(client, scenario, seed, participant, Context(time_pressure, risky), speed):
-            frames += 1
-            answers += client.attention() is not None
-        answers += bridge.predicting and client.attention(0.05) is not None
-    saved = "All is on disk." if bridge.recording else "The bridge is not recording."
-    print(f"Sent a synthetic trial of {frames} frames, and read {answers} predictions. {saved}")
 
 
 def replay(

@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 import salbridge
-from salbridge.cli import data, experiments, live, models
+from salbridge.cli import data, experiments, lab, live, models, street
 from salbridge.cli.printing import show_warnings, tell
 from salbridge.errors import SalbridgeError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(live.demo, live.serve, live.simulate, live.replay),
+    *(live.demo, live.serve, street.simulate, street.track, live.replay),
+    *(lab.doctor, lab.template, lab.withdraw),
     *(data.inspect, data.import_, data.export, data.dataset),
     *(models.train, models.predict, experiments.evaluate, experiments.crossval),
 ):

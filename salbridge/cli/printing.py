@@ -22,6 +22,10 @@ def tell(text: str) -> None:
     print(_printable(text), file=sys.stderr, flush=True)
 
 
+def say(text: str) -> None:
+    print(_printable(text), flush=True)
+
+
 def _printable(text: str) -> str:
     """Names come from clients and files, and must not be able to steer the terminal."""
     return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
@@ -122,8 +126,16 @@ def print_inspection(found: "Inspection") -> None:
             describe(Context(trial.time_pressure, trial.risky)),
         ]
         facts += [f"{trial.duration_s:.1f} s", f"{trial.frames} frames", trial.outcome]
-        print(_printable("  ".join(facts + ["synthetic"] * trial.synthetic + ["replayed"] * trial.replayed)))
+        facts += [mark for mark in ("synthetic", "replayed", "overlay") if getattr(trial, mark)]
+        say("  ".join(facts))
+        if measures := trial.measures.describe():
+            print(f"{'':10}{measures}")
+    if found.checks:
+        print()
+    for check in found.checks:
+        facts = [check.trial[:8], check.participant, "calibration check", check.result.describe()]
+        say("  ".join(facts + ["synthetic"] * check.synthetic))
     if found.warnings:
         print()
     for notice in found.warnings:
-        print(_printable(f"Warning ({notice.code}): {notice.message}"))
+        say(f"Warning ({notice.code}): {notice.message}")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from salbridge.bridge.messages import Context, Fov
+from salbridge.documents import read_yaml
 from salbridge.errors import InputError
 
 FORMAT = 2
@@ -103,6 +104,8 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True):
     epoch: int
     validation_nss: float | None
     validation_auc: float | None = None
+    trials: list[str] = []
+    """The ids of those in its dataset and in those of the models that it started from, for withdrawals."""
 
 
 class ModelSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -123,10 +126,7 @@ def load_preset(name: str, epochs: int | None = None, head_motion: bool = False)
     built_in = {file.name.removesuffix(".yaml"): file for file in _PRESETS.iterdir()}
     if name not in built_in and not Path(name).is_file():
         raise InputError(f"There is no preset {name!r}. Give a YAML file, or one of: {', '.join(sorted(built_in))}.")
-    try:
-        preset = msgspec.yaml.decode(built_in.get(name, Path(name)).read_bytes(), type=Preset, strict=False)
-    except msgspec.DecodeError as error:
-        raise InputError(f"The preset {name} is not valid: {error}") from None
+    preset = read_yaml(built_in.get(name, Path(name)), Preset, f"The preset {name}")
     return Preset(
         replace(preset.architecture, head_motion=head_motion or preset.architecture.head_motion),
         replace(preset.training, epochs=epochs or preset.training.epochs),

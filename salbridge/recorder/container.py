@@ -17,7 +17,7 @@ import salbridge
 from salbridge.bridge import messages as m
 from salbridge.bridge.wire import Bytes, Packet
 
-FORMAT = 1
+FORMAT = 2
 PROFILE = "salbridge"
 SUFFIX = ".mcap"
 _CHUNK_SPAN_NS = 100_000_000  # of the sender's time, so that damage costs as little when it sends faster than that

@@ -1,27 +1,45 @@
-"""A recording's samples as CSV tables."""
+"""A recording's samples, events, trials and calibration checks as CSV tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
+from msgspec.structs import asdict
+
+from salbridge import ledger
+from salbridge.attention.calibration import Check
+from salbridge.attention.crossing import Measures
 from salbridge.bridge import messages as m
 from salbridge.outputs import new_files
-from salbridge.recorder.reading import Notice, Recording
-from salbridge.recorder.tables import new_table
+from salbridge.recorder.assessment import judge_check, measure_trial
+from salbridge.recorder.reading import Notice, Recording, Segment
+from salbridge.recorder.seats import tracking_for
+from salbridge.recorder.tables import condition_columns, new_table
 
-_TRIAL = ("trial", "participant", "scenario", "time_pressure", "risky")
+Row = dict[str, object]
+
+_TRIAL = ("trial", "participant", "scenario", "time_pressure", "risky", "kind")
 _SOURCE = ("stream", "synthetic", *_TRIAL)
 _ORIGIN = ("origin_x", "origin_y", "origin_z")
 _BODY = ("body_qx", "body_qy", "body_qz", "body_qw")
+_POSE = ("time_ns", *"xyz", "qx", "qy", "qz", "qw")
 _EYES = {side: [f"{side}_{n}" for n in (*"xyz", *_ORIGIN, "openness", "pupil_mm")] for side in ("left", "right")}
-_GAZE = ("time_ns", "valid", *"xyz", *_ORIGIN, *_EYES["left"], *_EYES["right"], "gaze_delay_ms", *_SOURCE)
-_HEAD = ("time_ns", *"xyz", "qx", "qy", "qz", "qw", *_BODY, *_SOURCE)
+_RUN = (*_SOURCE, "time_ns", "duration_s", "outcome", "replayed", *m.Step.__struct_fields__)
+_COLUMNS = {
+    "gaze": ("time_ns", "valid", *"xyz", *_ORIGIN, *_EYES["left"], *_EYES["right"], "gaze_delay_ms", *_SOURCE),
+    "head": (*_POSE, *_BODY, *_SOURCE),
+    "pointer": ("time_ns", *"xyz", *_SOURCE),
+    "events": ("time_ns", "name", "instance", "detail", *_SOURCE),
+    "checks": (*_RUN, *Check.__struct_fields__),
+    "trials": (*_RUN, "overlay", "seed", *Measures.__struct_fields__),
+}
 
 
-def _named(names: Iterable[str], values: Iterable[object] | None) -> dict[str, object]:
+def _named(names: Iterable[str], values: Iterable[object] | None) -> Row:
     return dict(zip(names, values, strict=True)) if values else {}
 
 
-def _gaze_row(gaze: m.Gaze) -> dict[str, object]:
+def _gaze_row(gaze: m.Gaze) -> Row:
     row = {"time_ns": gaze.time_ns, "valid": int(gaze.direction is not None)}
     cells = row | _named("xyz", gaze.direction) | _named(_ORIGIN, gaze.origin)
     for side, eye in (("left", gaze.left), ("right", gaze.right)):
@@ -32,22 +50,45 @@ def _gaze_row(gaze: m.Gaze) -> dict[str, object]:
     return cells
 
 
-def export_csv(recording: Recording, folder: Path) -> list[Notice]:
-    """Write gaze.csv and head.csv, with every sample as it was sent. Return what the reader noticed."""
-    notices = list(recording.notices)
-    with (
-        new_files(folder) as scratch,
-        new_table(scratch / "gaze.csv", _GAZE) as gaze_table,
-        new_table(scratch / "head.csv", _HEAD) as head_table,
-    ):
+def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Row]]:
+    for each in segment.messages:
+        match each:
+            case m.Gaze():
+                yield "gaze", _gaze_row(each) | {"gaze_delay_ms": segment.hello.gaze_delay_ms}
+            case m.Head():
+                yield (
+                    "head",
+                    _named(_POSE, (each.time_ns, *each.position, *each.orientation)) | _named(_BODY, each.body),
+                )
+            case m.Pointer():
+                yield "pointer", _named(_POSE[:4], (each.time_ns, *each.direction))
+            case m.Event():
+                yield "events", {name: getattr(each, name) for name in _COLUMNS["events"][:4]}
+    if (trial := segment.trial) and trial.kind != "practice":
+        tracking, (start_ns, end_ns) = tracking_for(segment, recording), segment.span_ns
+        run: Row = {"time_ns": trial.time_ns, "duration_s": (end_ns - start_ns) / 1e9, "outcome": segment.outcome}
+        run |= {"replayed": trial.replayed, "synthetic": tracking.synthetic} | (
+            asdict(trial.step) if trial.step else {}
+        )
+        if trial.kind == "calibration":
+            yield "checks", run | asdict(judge_check(segment, tracking))
+        else:
+            run |= {"overlay": trial.overlay, "seed": trial.seed} | condition_columns(trial.conditions)
+            yield "trials", run | asdict(measure_trial(segment, tracking))
+
+
+def export_csv(recording: Recording, folder: Path) -> tuple[list[str], list[Notice]]:
+    """Every sample is as it was sent. Return the names of the files, and what the reader noticed."""
+    notices, trials = list(recording.notices), (files[0].preamble.trial for files in recording.groups)
+    conditions = sorted({name for trial in trials if trial for name in condition_columns(trial.conditions)})
+    columns = _COLUMNS | {"trials": (*_COLUMNS["trials"], *conditions)}
+    with new_files(folder) as scratch, ExitStack() as stack:
+        tables = {name: stack.enter_context(new_table(scratch / f"{name}.csv", columns[name])) for name in columns}
         for segment in recording.segments():
-            hello = segment.hello
             source = {name: getattr(segment.trial, name, None) for name in _TRIAL}
-            source |= {"stream": hello.stream, "synthetic": hello.synthetic}
-            for gaze in segment.of(m.Gaze):
-                gaze_table.write({**_gaze_row(gaze), "gaze_delay_ms": hello.gaze_delay_ms, **source})
-            for head in segment.of(m.Head):
-                pose = _named(_HEAD[:8], (head.time_ns, *head.position, *head.orientation))
-                head_table.write(pose | _named(_BODY, head.body) | source)
+            source |= {"stream": segment.hello.stream, "synthetic": segment.hello.synthetic}
+            for name, row in _rows(segment, recording):
+                tables[name].write(source | row)
             notices += segment.notices
-    return notices
+    ledger.enter(folder)
+    return [f"{name}.csv" for name in columns], notices

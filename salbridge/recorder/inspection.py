@@ -6,9 +6,12 @@ from itertools import pairwise
 import msgspec
 import numpy as np
 
+from salbridge.attention.calibration import Check
+from salbridge.attention.crossing import Measures
 from salbridge.attention.tracks import Times, repeats
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Floats
+from salbridge.recorder.assessment import judge_check, measure_trial
 from salbridge.recorder.reading import Notice, Recording, Segment
 from salbridge.recorder.seats import Tracking, tracking_for
 
@@ -32,6 +35,17 @@ class TrialSummary(msgspec.Struct, frozen=True):
     synthetic: bool
     unseen_scene: bool
     replayed: bool
+    overlay: bool
+    step: m.Step | None
+    measures: Measures
+
+
+class CheckSummary(msgspec.Struct, frozen=True):
+    trial: str
+    participant: str
+    synthetic: bool
+    step: m.Step | None
+    result: Check
 
 
 class Inspection(msgspec.Struct):
@@ -47,6 +61,7 @@ class Inspection(msgspec.Struct):
     synthetic: bool = False
     warnings: list[Notice] = []
     by_trial: list[TrialSummary] = []
+    checks: list[CheckSummary] = []
 
 
 def _frozen(time_ns: Times, values: Floats) -> list[Stretch]:
@@ -71,12 +86,13 @@ def _missing_gaze(segment: Segment, tracking: Tracking) -> list[Stretch]:
 
 
 def _quality(segment: Segment, tracking: Tracking) -> list[Notice]:
-    notices = []
-    expects_gaze = segment.trial or tracking.gaze
+    notices, desktop = [], segment.hello.desktop
+    if segment.trial and not (tracking.gaze or desktop) and _missing_gaze(segment, tracking):
+        notices.append(Notice("gaze-missing", f"{segment.title}: no gaze at all. No eye tracker reported"))
     for code, what, stretches in (
-        ("gaze-missing", "no valid gaze", _missing_gaze(segment, tracking) if expects_gaze else []),
+        ("gaze-missing", "no valid gaze", _missing_gaze(segment, tracking) if tracking.gaze else []),
         ("gaze-frozen", "identical gaze samples", frozen_gaze(tracking)),
-        ("head-frozen", "identical head samples", frozen_head(tracking)),
+        ("head-frozen", "identical head samples", [] if desktop else frozen_head(tracking)),
     ):
         if stretches:
             total_s, first_s = sum(b - a for a, b in stretches) / 1e9, (stretches[0][0] - segment.span_ns[0]) / 1e9
@@ -109,12 +125,16 @@ def _summary(trial: m.TrialStart, segment: Segment, tracking: Tracking, duration
         synthetic=tracking.synthetic,
         unseen_scene=trial.unseen_scene,
         replayed=trial.replayed,
+        overlay=trial.overlay,
+        step=trial.step,
+        measures=measure_trial(segment, tracking),
     )
 
 
 def inspect_recording(recording: Recording) -> Inspection:
     found = Inspection(files=sum(map(len, recording.groups)), warnings=list(recording.notices))
     outside_s = 0.0
+    studied = {f.hello.seat for f, *_ in recording.groups if f.preamble.trial and f.preamble.trial.step}
     for segment in recording.segments():
         tracking, gaze = tracking_for(segment, recording), segment.of(m.Gaze)
         duration_s = (segment.span_ns[1] - segment.span_ns[0]) / 1e9
@@ -125,16 +145,21 @@ def inspect_recording(recording: Recording) -> Inspection:
         found.world_states += len(segment.of(m.World))
         found.lost += sum(map(len, segment.lost))
         found.synthetic |= tracking.synthetic
-        found.warnings += segment.notices + tracking.notices + _quality(segment, tracking)
-        if segment.trial:
-            found.by_trial.append(_summary(segment.trial, segment, tracking, duration_s))
-        else:
+        found.warnings += segment.notices + tracking.notices
+        if (trial := segment.trial) or segment.hello.seat not in studied:  # between a study's trials, anything goes
+            found.warnings += _quality(segment, tracking)
+        if not trial or trial.kind == "practice":
             outside_s += duration_s
+        elif trial.kind == "trial":
+            found.by_trial.append(_summary(trial, segment, tracking, duration_s))
+        elif segment.outcome == "completed":
+            result = judge_check(segment, tracking)
+            found.checks.append(CheckSummary(trial.trial, trial.participant, tracking.synthetic, trial.step, result))
     found.trials = len(found.by_trial)
     found.duration_s = sum(trial.duration_s for trial in found.by_trial) if found.trials else outside_s
-    for trial, copies in Counter(summary.trial for summary in found.by_trial).items():
+    for name, copies in Counter(summary.trial for summary in found.by_trial).items():
         if copies > 1:
             found.warnings.append(
-                Notice("trial-repeated", f"trial {trial[:8]} is here {copies} times; datasets take one")
+                Notice("trial-repeated", f"trial {name[:8]} is here {copies} times; datasets take one")
             )
     return found

@@ -64,6 +64,13 @@ class Segment:
     def of(self, kind: type[Kind]) -> list[Kind]:
         return [message for message in self.messages if isinstance(message, kind)]
 
+    def participant_frames(self, camera: str | None = None) -> list[m.Frame]:
+        """The frames of `camera`; by default those of "head", or else of the only camera."""
+        frames = [frame for frame in self.of(m.Frame) if frame.pedestrian is None]
+        cameras = {frame.camera for frame in frames}
+        camera = camera or (cameras.pop() if len(cameras) == 1 else m.HEAD_CAMERA)
+        return sorted((frame for frame in frames if frame.camera == camera), key=lambda frame: frame.time_ns)
+
     @property
     def outcome(self) -> m.Outcome:
         return next((end.outcome for end in self.of(m.TrialEnd)), "interrupted")
@@ -77,7 +84,7 @@ class Segment:
     def title(self) -> str:
         if self.trial is None:
             return f"{self.hello.source} outside trials"
-        return f"{self.trial.participant}, trial {self.trial.trial[:8]}"
+        return f"{self.trial.participant}, {self.trial.kind} {self.trial.trial[:8]}"
 
     def parts(self, frame: m.Frame) -> list[Bytes]:
         """Read a frame's binary parts from disk, as they were sent."""
@@ -99,30 +106,36 @@ class Recording:
         return map(read_segment, self.groups)
 
 
+def recordings_in(folder: Path) -> list[Path]:
+    below = (p for p in folder.rglob("*") if p.suffix.lower() == SUFFIX and p.is_file())
+    return sorted(p for p in below if not any(name.startswith(".") for name in p.relative_to(folder).parts))
+
+
 def open_recording(*paths: Path) -> Recording:
     """Index files, and all the recordings in and below folders."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist. Give a recording file, or a folder of them.")
-        below = (p for p in path.rglob("*") if p.suffix.lower() == SUFFIX and p.is_file())
-        visible = sorted(p for p in below if not any(name.startswith(".") for name in p.relative_to(path).parts))
-        if path.is_dir() and not visible:
+        if not (visible := recordings_in(path) if path.is_dir() else [path]):
             raise InputError(
                 f"{path} holds no recordings ({SUFFIX} files). Make one with `salbridge serve` or `import`."
             )
-        found |= {each.resolve(): each for each in (visible if path.is_dir() else [path])}
+        found |= {each.resolve(): each for each in visible}
+    recording = gather(map(index_file, found.values()))
+    if not recording.groups and (foreign := [each for each in recording.notices if each.code == "not-a-recording"]):
+        raise InputError(foreign[0].message)
+    return recording
 
+
+def gather(indexed: Iterable[File | Notice]) -> Recording:
     streams: dict[str, list[File]] = defaultdict(list)
     notices = []
-    for path in found.values():
-        file = _index(path)
+    for file in indexed:
         if isinstance(file, Notice):
             notices.append(file)
         else:
             streams[file.hello.stream].append(file)
-    if not streams and (foreign := [notice for notice in notices if notice.code == "not-a-recording"]):
-        raise InputError(foreign[0].message)
     groups = [
         list(files)
         for stream in streams.values()
@@ -131,7 +144,7 @@ def open_recording(*paths: Path) -> Recording:
     return Recording(sorted(groups, key=lambda files: min(f.preamble.opened_ns for f in files)), notices)
 
 
-def _index(path: Path) -> File | Notice:
+def index_file(path: Path) -> File | Notice:
     for record in Scan(path):
         try:
             raw = _ENTRY.decode(record.data).preamble
@@ -149,6 +162,16 @@ def _index(path: Path) -> File | Notice:
     return Notice(
         "not-a-recording", f"{path} is not a salbridge recording. For a tracker's log, use `salbridge import`."
     )
+
+
+def outcome_of(files: Sequence[File]) -> m.Outcome:
+    """As `read_segment(files).outcome`, without decoding every sample."""
+    for file in reversed(files):
+        for record in Scan(file.path):
+            header = bytes(_ENTRY.decode(record.data).header)
+            if b"trial_end" in header and isinstance(end := decode(header), m.TrialEnd):
+                return end.outcome
+    return "interrupted"
 
 
 def read_segment(files: Sequence[File]) -> Segment:

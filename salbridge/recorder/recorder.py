@@ -16,6 +16,7 @@ from salbridge.errors import InputError
 from salbridge.recorder.container import FORMAT, Preamble, RecordingFile, name_for
 
 FILE_SPAN_NS = 60 * 10**9
+AFTERMATH_NS = 10**9  # a late tracker reports the end of a trial after it
 FILE_BYTES = 2**30
 BACKLOG_BYTES = 512 * 2**20
 _GATHER_S = 0.025  # one fsync then serves many messages
@@ -36,13 +37,15 @@ class Recorder:
             probe.unlink()
         except OSError as error:
             raise InputError(f"Cannot record into {folder}: {error.strerror}. Choose another with --record.") from None
-        self._folder, self._settings = folder, settings
+        self.folder, self._settings = folder, settings
         self._queue: deque[tuple[float, Arrival]] = deque()
         self._waiting = threading.Event()
         self._closing = threading.Event()
         self._bytes_in = self._bytes_out = 0  # each has one writer, so they need no lock
         self._files: dict[Source, RecordingFile] = {}
-        self._failing = False
+        self._ended: dict[str, Arrival] = {}  # each seat's last trial
+        self._asked: deque[threading.Event] = deque()
+        self.failing = False
         self._thread = threading.Thread(target=self._run, name="salbridge recorder", daemon=True)
         self._thread.start()
 
@@ -55,6 +58,12 @@ class Recorder:
             self._waiting.set()
         return True
 
+    def finish_files_outside_trials(self) -> None:
+        """Return once those that are open may be deleted."""
+        self._asked.append(done := threading.Event())
+        self._waiting.set()
+        done.wait()
+
     def close(self) -> None:
         self._closing.set()
         self._waiting.set()
@@ -63,6 +72,9 @@ class Recorder:
     def _run(self) -> None:
         while True:
             self._waiting.clear()
+            while self._asked:
+                self._finish_all([source for source, file in self._files.items() if not file.preamble.trial])
+                self._asked.popleft().set()
             if not self._queue:
                 if self._closing.is_set():
                     break
@@ -71,8 +83,11 @@ class Recorder:
             self._closing.wait(self._queue[0][0] + _GATHER_S - time.monotonic())
             if not self._save_batch() and self._closing.wait(_RETRY_S):
                 break
+        self._finish_all(list(self._files))
+
+    def _finish_all(self, sources: list[Source]) -> None:
         try:
-            for source in list(self._files):
+            for source in sources:
                 self._finish(source)
         except OSError as error:
             self._fail(error)
@@ -92,9 +107,9 @@ class Recorder:
             self._queue.extendleft(reversed(batch))
             self._fail(error)
             return False
-        if self._failing and saved:
-            self._failing = False
-            log.warning("Recording goes on in %s", self._folder)
+        if self.failing and saved:
+            self.failing = False
+            log.warning("Recording goes on in %s", self.folder)
         self._bytes_out += sum(arrival.packet.size for _, arrival in batch)
         for source, seq in saved.items():
             source.on_saved(seq)
@@ -106,15 +121,15 @@ class Recorder:
         return isinstance(arrival.packet.message, m.Frame) and time.monotonic() < queued_at + _GATHER_S
 
     def _fail(self, error: OSError) -> None:
-        if not self._failing:
-            log.error("NOT RECORDING: cannot write to %s: %s. Trying again each second.", self._folder, error.strerror)
-        self._failing = True
+        if not self.failing:
+            log.error("NOT RECORDING: cannot write to %s: %s. Trying again each second.", self.folder, error.strerror)
+        self.failing = True
         while self._files:
             self._files.popitem()[1].abandon()
 
     def _write(self, arrival: Arrival) -> None:
         source, message = arrival.source, arrival.packet.message
-        if source in self._files and _is_over(self._files[source], arrival):
+        if source in self._files and (_is_over(self._files[source], arrival) or self._outlasts_trial(arrival)):
             self._finish(source)
         if isinstance(message, m.TrialStart):  # so that a separate tracker's file also holds one participant
             for other, file in list(self._files.items()):
@@ -126,6 +141,14 @@ class Recorder:
             self._files[source].write(arrival.packet, arrival.received_ns)
             if isinstance(message, m.TrialEnd):
                 self._finish(source)
+                self._ended[source.hello.seat] = arrival
+
+    def _outlasts_trial(self, arrival: Arrival) -> bool:
+        """A separate tracker's file must end with its trial, as the next person may put on the headset."""
+        end, preamble = self._ended.get(arrival.source.hello.seat), self._files[arrival.source].preamble
+        if not end or end.source is arrival.source or preamble.trial:
+            return False
+        return preamble.opened_ns < end.received_ns + AFTERMATH_NS <= arrival.received_ns
 
     def _open(self, arrival: Arrival, first_seq: int) -> None:
         source = arrival.source
@@ -138,8 +161,8 @@ class Recorder:
             opened_ns=arrival.received_ns,
             settings=self._settings,
         )
-        self._folder.mkdir(exist_ok=True)
-        self._files[source] = RecordingFile(self._folder / name_for(preamble, source.hello.stream), preamble)
+        self.folder.mkdir(exist_ok=True)
+        self._files[source] = RecordingFile(self.folder / name_for(preamble, source.hello.stream), preamble)
 
     def _finish(self, source: Source) -> None:
         self._files[source].finish()

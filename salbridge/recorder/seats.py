@@ -8,11 +8,9 @@ from msgspec.structs import replace
 from salbridge.attention.tracks import PoseTrack, Times
 from salbridge.bridge import messages as m
 from salbridge.bridge.clocks import ClockMap, fit_clock
-from salbridge.bridge.geometry import Floats
+from salbridge.bridge.geometry import Floats, compose, inverse, quat, rotate, vec3
 from salbridge.recorder.reading import Notice, Recording, Segment, read_segment
-from salbridge.recorder.recorder import FILE_SPAN_NS
-
-_MARGIN_NS = 10**9  # a late tracker reports the end of a trial after it
+from salbridge.recorder.recorder import AFTERMATH_NS, FILE_SPAN_NS
 
 
 @dataclass(frozen=True)
@@ -62,11 +60,32 @@ def tracking_for(segment: Segment, recording: Recording) -> Tracking:
         return own
     start, end = segment.span_ns
     moved = [replace(each, time_ns=ours.to_source(theirs.to_bridge(each.time_ns))) for each in tracker.messages]
-    during = [each for each in moved if start - _MARGIN_NS <= each.time_ns <= end + _MARGIN_NS]
-    head = own.head or [each for each in during if isinstance(each, m.Head)]
+    during = [each for each in moved if start - AFTERMATH_NS <= each.time_ns <= end + AFTERMATH_NS]
+    head = own.head or _anchored([each for each in during if isinstance(each, m.Head)], segment.participant_frames())
     gaze = [each for each in during if isinstance(each, m.Gaze)]
     synthetic = own.synthetic or tracker.hello.synthetic
     return Tracking(head, gaze, tracker.hello.gaze_delay_ms, synthetic, tracker.hello.stream)
+
+
+def _anchored(heads: list[m.Head], frames: list[m.Frame]) -> list[m.Head]:
+    """A tracker knows only the room. Each frame's pose tells where that was in the simulator's world."""
+    if not heads:
+        return heads
+    room = PoseTrack.of([(head.time_ns, head.position, head.orientation) for head in heads])
+    if not (frames := [frame for frame in frames if room.covers(frame.time_ns)]):
+        return heads
+    seen = PoseTrack.of([(frame.time_ns, frame.position, frame.orientation) for frame in frames])
+    positions, orientations = room.at(seen.time_ns)
+    turns = compose(inverse(orientations), seen.orientations)
+    shift, turn = PoseTrack(seen.time_ns, seen.positions - rotate(turns, positions), turns).at(
+        [h.time_ns for h in heads]
+    )
+    places = rotate(turn, [head.position for head in heads]) + shift
+    facings = compose([head.orientation for head in heads], turn)
+    return [
+        replace(head, position=vec3(place), orientation=quat(facing), body=None)
+        for head, place, facing in zip(heads, places, facings, strict=True)
+    ]
 
 
 def _trackers_during(segment: Segment, recording: Recording) -> list[Segment]:
@@ -76,7 +95,7 @@ def _trackers_during(segment: Segment, recording: Recording) -> list[Segment]:
         hello = files[0].hello
         if files[0].preamble.trial or hello.seat != segment.hello.seat or hello.stream == segment.hello.stream:
             continue
-        near = [f for f in files if start - FILE_SPAN_NS - _MARGIN_NS <= f.preamble.opened_ns <= end + _MARGIN_NS]
+        near = [f for f in files if start - FILE_SPAN_NS - AFTERMATH_NS <= f.preamble.opened_ns <= end + AFTERMATH_NS]
         tracker = read_segment(near) if near else None
         if tracker and any(start <= tracker.received_ns[gaze.seq] <= end for gaze in tracker.of(m.Gaze)):
             trackers.append(tracker)

@@ -36,6 +36,11 @@ def from_text(cell: str) -> str:
     return cell.removeprefix("'")
 
 
+def condition_columns(conditions: Mapping[str, str]) -> dict[str, object]:
+    """A lab's own conditions. The prefix keeps their names from other columns', and from being formulas."""
+    return {f"condition_{name}": value for name, value in conditions.items()}
+
+
 class TableWriter:
     def __init__(self, writer: "csv.DictWriter[str]") -> None:
         self._writer = writer

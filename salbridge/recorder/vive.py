@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from salbridge.bridge import messages as m
-from salbridge.bridge.geometry import from_angles, quat, unit, vec3
+from salbridge.bridge.geometry import from_angles, unit, vec3
 from salbridge.bridge.wire import pack
 from salbridge.errors import InputError
 from salbridge.outputs import new_files, require_unused
@@ -61,7 +61,7 @@ def _head(row: Row, time_ns: int) -> m.Head:
     """Unity is left-handed. Mirroring Z reverses the turns about X and Y, and keeps their order."""
     x, y, z = map(row.number, _POSITION)
     pitch, yaw, roll = np.radians([row.number(column) for column in _ANGLES])
-    return m.Head(time_ns=time_ns, position=(x, y, -z), orientation=quat(from_angles(-yaw, -pitch, roll)))
+    return m.Head(time_ns=time_ns, position=(x, y, -z), orientation=from_angles(-yaw, -pitch, roll))
 
 
 def _ticks(row: Row) -> int:

@@ -1,1 +1,1 @@
-"""The built-in street, its synthetic participant, and replay."""
+"""The built-in street, those who walk it, and replay."""

@@ -2,7 +2,7 @@
 
 import heapq
 import zlib
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -13,7 +13,12 @@ from salbridge.errors import InputError
 from salbridge.progress import Progress, silent
 from salbridge.recorder.reading import Notice, Recording, Segment, read_segment
 from salbridge.recorder.seats import Tracking, tracking_for
-from salbridge.simulator.street import FRAME_HZ, Pacer, Street
+from salbridge.simulator.film import FRAME_HZ, Film, offscreen_film
+from salbridge.simulator.graphics.capture import wide_lens
+from salbridge.simulator.graphics.scenery import build_scenery
+from salbridge.simulator.pacing import Beat, Pacer
+from salbridge.simulator.street.scenario import load_scenario
+from salbridge.simulator.street.world import Street
 
 _STAND_IN_SCENARIO = "zebra"
 
@@ -32,24 +37,24 @@ class Replayed:
 class _StandInStreet:
     """Gives a log without frames some, from the person's own head poses."""
 
-    def __init__(self, trial: m.TrialStart) -> None:
-        self._street = Street(_STAND_IN_SCENARIO, seed=zlib.crc32(trial.trial.encode()))
-        self._time_ns = self._due_ns = trial.time_ns
+    def __init__(self, trial: m.TrialStart, film: Film) -> None:
+        self._street = Street(load_scenario(_STAND_IN_SCENARIO), seed=zlib.crc32(trial.trial.encode()))
+        self._film, self._frames, self._time_ns = film, Beat(FRAME_HZ), trial.time_ns
+        self.site = self._street.site
+        film.renderer.load(build_scenery(self._street))
 
     def show(self, client: Client, head: m.Head) -> bool:
         """Advance to this sample, and send a frame if one is due."""
-        self._street.traffic.step(min(max(head.time_ns - self._time_ns, 0) / 1e9, 0.1))
+        self._street.step(min(max(head.time_ns - self._time_ns, 0) / 1e9, 0.1))
         self._time_ns = head.time_ns
-        if head.time_ns < self._due_ns:
+        if not self._frames.due(head.time_ns):
             return False
-        period_ns = 10**9 // FRAME_HZ
-        self._due_ns += ((head.time_ns - self._due_ns) // period_ns + 1) * period_ns
-        self._street.send_world(client, head.time_ns)
-        self._street.send_frame(client, head.time_ns, head.position, head.orientation)
+        things = self._street.things()
+        client.send_world(head.time_ns, things)
+        self._film.renderer.pose([*things, *self.site.things])
+        self._film.shoot(head.time_ns, head.position, head.orientation)
+        self._film.finish()
         return True
-
-    def close(self) -> None:
-        self._street.close()
 
 
 def replay(recording: Recording, address: str, speed: float, progress: Progress = silent) -> Replayed:
@@ -97,16 +102,18 @@ def _replay_segment(
         source=hello.source,
         gaze_delay_ms=tracking.gaze_delay_ms,
         synthetic=tracking.synthetic,
+        desktop=hello.desktop,
     )
     with ExitStack() as stack:
         stack.enter_context(client)
         predicting = client.wait_for_bridge().predicting
         if trial:
-            if tracking.head and not segment.of(m.Frame):
-                street = stack.enter_context(closing(_StandInStreet(trial)))
+            if trial.kind == "trial" and tracking.head and not segment.of(m.Frame):
+                street = _StandInStreet(trial, stack.enter_context(offscreen_film(client, wide_lens())))
+                trial = replace(trial, unseen_scene=True, site=street.site)
                 messages = [message for message in messages if not isinstance(message, m.World)]  # of another scene
-            client.send(replace(trial, replayed=True, unseen_scene=trial.unseen_scene or street is not None))
-            done.trials += 1
+            client.send(replace(trial, replayed=True))
+            done.trials += trial.kind == "trial"
         for index, message in enumerate(messages):
             pacer.wait_for(message.time_ns)
             if isinstance(message, m.Frame):

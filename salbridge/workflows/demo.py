@@ -13,11 +13,11 @@ from salbridge.model.training.examples import usable_examples
 from salbridge.outputs import require_unused
 from salbridge.progress import Progress, silent
 from salbridge.recorder.dataset.building import build_dataset
-from salbridge.recorder.dataset.frames import Settings
 from salbridge.recorder.dataset.layout import read_dataset
+from salbridge.recorder.dataset.selection import Settings
 from salbridge.recorder.inspection import inspect_recording
 from salbridge.recorder.reading import open_recording
-from salbridge.simulator.street import synthetic_client, synthetic_trial
+from salbridge.simulator.synthetic.participant import synthetic_client, synthetic_trial
 from salbridge.workflows.report import CONTEXTS, LiveTrial, write_report
 from salbridge.workflows.serve import background_bridge
 
@@ -77,7 +77,7 @@ def _stream(folder: Path, model: Path, seed: int, progress: Progress) -> LiveTri
     live, step = LiveTrial(_LIVE_CONTEXT), "Streaming a new trial in real time"
     with background_bridge(folder, model) as server, synthetic_client(server.address) as client:
         client.wait_for_bridge()
-        for time_ns, sent_ns in synthetic_trial(client, SCENARIO, seed, "synthetic-new", live.context, speed=1):
+        for time_ns, _, sent_ns in synthetic_trial(client, SCENARIO, seed, "synthetic-new", live.context, speed=1):
             live.frames += 1
             while attention := client.attention(timeout=0.3):
                 if attention.time == time_ns:

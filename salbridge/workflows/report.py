@@ -15,11 +15,11 @@ from salbridge.bridge.client import Attention
 from salbridge.bridge.messages import Context
 from salbridge.errors import PredictionError
 from salbridge.model.inference import Model
-from salbridge.pictures import read_picture
+from salbridge.pictures import picture_uri, read_picture
 from salbridge.recorder.dataset.card import describe
 from salbridge.recorder.dataset.layout import Dataset, Example
 from salbridge.recorder.inspection import Inspection
-from salbridge.workflows.pages import picture_uri, write_page
+from salbridge.workflows.pages import write_page
 
 CONTEXTS = [Context(pressure, risky) for pressure in (False, True) for risky in (False, True)]
 _MOMENTS = (0.15, 0.35, 0.55, 0.8)  # of the way through the trial: fixed, so that no frame is picked for its looks

@@ -1,4 +1,4 @@
-"""Puts the bridge together with its recorder and predictor."""
+"""Puts the bridge together with its recorder, predictor and console."""
 
 import threading
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from pathlib import Path
 from salbridge.bridge.server import Server
 from salbridge.model.settings import Device
 from salbridge.recorder.recorder import Recorder
+from salbridge.study.plan import Plan
 
 ANY_LOCAL_PORT = "tcp://127.0.0.1:*"
 
@@ -23,6 +24,17 @@ def open_bridge(address: str, record: Path | None, model: Path | None, device: D
         if record:
             server.recorder = Recorder(record, {"model": model.resolve().name if model else None})
         yield server
+
+
+@contextmanager
+def open_console(server: Server, plan: Plan, port: int | None) -> Iterator[str]:
+    """Yield the page's address."""
+    from salbridge.study.console.server import Console
+    from salbridge.study.desk import Desk
+
+    recorder = server.recorder if isinstance(server.recorder, Recorder) else None
+    with closing(Console(Desk(server, recorder, plan), port)) as console:
+        yield console.url
 
 
 @contextmanager

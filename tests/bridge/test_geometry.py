@@ -11,7 +11,7 @@ ROTATIONS = Rotation.from_euler("YXZ", ANGLES)
 
 
 def test_angles_and_rotations_agree_with_scipy():
-    ours = geometry.from_angles(*ANGLES.T)
+    ours = [geometry.from_angles(*angles) for angles in ANGLES]
     assert np.allclose(geometry.rotate(ours, (1, 2, -3)), ROTATIONS.apply((1, 2, -3)))
     assert np.allclose(geometry.to_angles(ROTATIONS.as_quat()), ANGLES)
 

@@ -12,10 +12,9 @@ ROOT = Path(__file__).resolve().parents[2]
 def test_help_names_every_command_without_loading_the_heavy_libraries():
     text = salbridge("--help")
     listed = re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)
-    commands = "demo serve simulate replay inspect import export dataset train predict evaluate crossval"
-    assert listed == commands.split()
-    assert (
-        " ".join(listed) == "demo serve simulate replay inspect import export dataset train predict evaluate crossval"
+    assert " ".join(listed) == (
+        "demo serve simulate track replay doctor template withdraw "
+        "inspect import export dataset train predict evaluate crossval"
     )
     script = "import sys, salbridge.cli.main; print({'numpy', 'zmq', 'cv2', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

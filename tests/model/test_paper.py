@@ -13,7 +13,7 @@ from salbridge.model.settings import context_codes, load_preset, prediction_mask
 from salbridge.model.training.run import Start, train
 from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
-from salbridge.simulator.renderer import LENS
+from salbridge.simulator.graphics.capture import wide_lens
 from tests.rigs import AHEAD, HERE, salbridge
 
 EPOCHS = 50
@@ -73,7 +73,7 @@ def test_eager_serve_and_predict_agree(paper, frames, serve, tmp_path):
     assert example.context == Context(True, True)
     with Client(serve("--model", paper, "--device", "cpu").address) as sim:
         sim.start_trial(0, "p01", time_pressure=True, risky=True)
-        sim.send_frame(1, read_picture(example.files["images"]), HERE, AHEAD, LENS.fov, lockstep=True)
+        sim.send_frame(1, read_picture(example.files["images"]), HERE, AHEAD, wide_lens().fov, lockstep=True)
         live = sim.attention(timeout=120)
     options = ["--time-pressure", "--risky", "--device", "cpu"]
     salbridge("predict", paper, example.files["images"], "--out", tmp_path / "maps", *options)

@@ -14,7 +14,7 @@ from salbridge.model.training.examples import usable_examples
 from salbridge.model.training.run import Start, train
 from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
-from salbridge.simulator.renderer import LENS
+from salbridge.simulator.graphics.capture import wide_lens
 from tests.recorder.test_crashes import assert_each_once, send_ticks
 from tests.rigs import AHEAD, FOV, HERE, NO_TORCH, Stranger, eventually, picture, refusal, salbridge, segments
 
@@ -33,7 +33,7 @@ def test_serve_and_predict_give_one_answer_without_torch(serve, model, street_da
     assert "synthetic" in salbridge("predict", model, image, *options, env=without_torch)
     with Client(serve("--model", model, env=without_torch).address) as sim:
         sim.start_trial(0, "p01", time_pressure=True, risky=False)
-        sim.send_frame(2**60 + 1, read_picture(image), HERE, AHEAD, LENS.fov)
+        sim.send_frame(2**60 + 1, read_picture(image), HERE, AHEAD, wide_lens().fov)
         attention = sim.attention(timeout=20)
         assert sim.attention() is None
     assert (attention.time, attention.camera, attention.synthetic) == (2**60 + 1, "head", True)
@@ -73,9 +73,9 @@ def test_attention_comes_per_object_and_class_when_the_frame_has_ids(serve, mode
         for kind in ("instances", "classes")
     }
     with Client(serve("--model", model).address) as sim:
-        sim.send_frame(0, rgb, HERE, AHEAD, LENS.fov, **ids)
+        sim.send_frame(0, rgb, HERE, AHEAD, wide_lens().fov, **ids)
         attention = sim.attention(timeout=20)
-        sim.send_frame(1, rgb, HERE, AHEAD, LENS.fov)
+        sim.send_frame(1, rgb, HERE, AHEAD, wide_lens().fov)
         bare = sim.attention(timeout=20)
     assert (bare.objects, bare.classes) == ({}, {})
     mean = cv2.resize(attention.mean, (640, 480))

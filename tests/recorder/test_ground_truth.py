@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from salbridge import Client
-from salbridge.recorder.dataset.frames import Settings
+from salbridge.recorder.dataset.selection import Settings
 from tests import scenes
 from tests.rigs import salbridge
 from tests.scenes import WALL_Z, Box, dataset_of, errors_px, frame_times, pixel_of, turning_head

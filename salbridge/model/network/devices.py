@@ -25,6 +25,15 @@ def chosen_device(wanted: Device, index: int | None = None) -> torch.device:
     return device
 
 
+def try_gpu() -> str | None:
+    """The name of the GPU, once it has run a convolution. None if there is none."""
+    if (device := chosen_device("auto")).type != "cuda":
+        return None
+    ones = torch.ones(1, 1, 3, 3, device=device)
+    torch.nn.functional.conv2d(ones, ones).cpu()
+    return torch.cuda.get_device_name(device)
+
+
 def gpu_count(wanted: Device) -> int:
     return torch.cuda.device_count() if wanted != "cpu" and torch.cuda.is_available() else 0
 

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from salbridge import ledger
 from salbridge.model import settings as s
 from salbridge.model.inference import load_network
 from salbridge.model.network.salnet import ContextSalNet
@@ -139,6 +140,7 @@ def _origin(dataset: Dataset, examples: list[Example], training: Indices, start:
         epoch=score.epoch,
         validation_nss=score.nss,
         validation_auc=score.auc,
+        trials=sorted({each.trial for each in examples if each.trial}.union(*(each.trials for each in earlier))),
     )
 
 
@@ -148,3 +150,4 @@ def _save(network: ContextSalNet, settings: s.ModelSettings, out: Path) -> None:
         (folder / s.SETTINGS).write_bytes(msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
         (folder / "README.md").write_text(model_card(settings), encoding="utf-8")
         load_network(folder, settings, "cpu")  # a model that cannot be served must not look finished
+    ledger.enter(out)

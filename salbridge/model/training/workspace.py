@@ -9,9 +9,10 @@ import filelock
 import msgspec
 
 from salbridge.errors import InputError
+from salbridge.ledger import JOB, enter
 from salbridge.outputs import replace_file, require_unused
 
-JOB, LOCK = "job.json", ".lock"
+LOCK = ".lock"
 
 
 @contextmanager
@@ -34,4 +35,5 @@ def claimed(folder: Path, job: dict[str, object], advice: str) -> Iterator[None]
             found = {}
         if other := [name for name, value in msgspec.json.decode(wanted).items() if found.get(name) != value]:
             raise InputError(f"{folder} holds the work of a run with another {' and '.join(other)}. {advice}")
+        enter(folder)
         yield

@@ -21,6 +21,7 @@ _STATES = {
     "saccade": "no: the eyes were in a saccade",
     "blink": "no: a blink, or its edge",
     "lost": "no: none was tracked",
+    "no_tracker": "no: there was no eye tracker",
     "outside": "no: it was outside the frame",
 }
 

@@ -5,7 +5,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from operator import attrgetter
 
-import msgspec
 import numpy as np
 
 from salbridge.attention.fixations import GazeState, classify_gaze
@@ -21,38 +20,12 @@ from salbridge.bridge.wire import Bytes
 from salbridge.errors import InputError
 from salbridge.pictures import Picture
 from salbridge.recorder.dataset import layout
+from salbridge.recorder.dataset.selection import Chosen, Settings
 from salbridge.recorder.dataset.writing import Item
 from salbridge.recorder.inspection import frozen_gaze, frozen_head
-from salbridge.recorder.reading import Segment
-from salbridge.recorder.seats import Tracking
+from salbridge.recorder.tables import condition_columns
 
 _TIME = attrgetter("time_ns")
-
-
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    sigma_deg: float = 1.0
-    fixed_pixels: bool = False
-    """Leave older points at their old pixels, as the paper does."""
-    gaze_delay_ms: float | None = None
-    """Overrides the delay that each tracker stated."""
-    camera: str | None = None
-
-    def __post_init__(self) -> None:
-        if not 0.05 <= self.sigma_deg <= 20:
-            raise InputError(f"--sigma-deg must be 0.05 to 20 degrees, not {self.sigma_deg}")
-        if self.gaze_delay_ms is not None and not 0 <= self.gaze_delay_ms <= 1000:
-            raise InputError(f"--gaze-delay-ms must be 0 to 1000, not {self.gaze_delay_ms}")
-
-    def delay_ms(self, tracking: Tracking) -> float:
-        return tracking.gaze_delay_ms if self.gaze_delay_ms is None else self.gaze_delay_ms
-
-
-def participant_frames(segment: Segment, camera: str | None) -> list[m.Frame]:
-    """The frames of `camera`; by default those of "head", or else of the trial's only camera."""
-    frames = [frame for frame in segment.of(m.Frame) if frame.pedestrian is None]
-    cameras = {frame.camera for frame in frames}
-    camera = camera or (cameras.pop() if len(cameras) == 1 else m.HEAD_CAMERA)
-    return sorted((frame for frame in frames if frame.camera == camera), key=lambda frame: frame.time_ns)
 
 
 def _item(
@@ -79,22 +52,48 @@ def _item(
     return Item(pictures, row, fixations, {"images": (".jpg", jpeg)} if jpeg else {})
 
 
+def _trial_row(chosen: Chosen) -> dict[str, object]:
+    trial, calibration = chosen.segment.trial, chosen.calibration
+    assert trial
+    copied = ("participant", "scenario", "trial", "time_pressure", "risky", "unseen_scene", "overlay")
+    return {
+        **{name: getattr(trial, name) for name in copied},
+        **condition_columns(trial.conditions),
+        "block": trial.step.block if trial.step else None,
+        "outcome": chosen.segment.outcome,
+        "synthetic": chosen.tracking.synthetic,
+        "gaze_delay_ms": chosen.delay_ms,
+        "accuracy_deg": calibration.before.accuracy_deg,
+        "accuracy_after_deg": calibration.after.accuracy_deg,
+        "precision_deg": calibration.before.precision_deg,
+        "measured_delay_ms": calibration.delay_ms,
+    }
+
+
 class TrialFrames:
     """Iterate for the trial's items."""
 
-    def __init__(self, segment: Segment, tracking: Tracking, settings: Settings) -> None:
-        self._segment, self._tracking, self._settings = segment, tracking, settings
-        self._frames = participant_frames(segment, settings.camera)
+    def __init__(self, chosen: Chosen, settings: Settings) -> None:
+        segment, tracking = chosen.segment, chosen.tracking
+        self._segment, self._settings = segment, settings
+        self._frames, self._tracked = segment.participant_frames(settings.camera), bool(tracking.gaze)
+        self._trial_row = _trial_row(chosen)
         self.undecodable = 0
         head = tracking.head_track()
         self._head = head.without_stale() if head else None
         self._path = self._head or PoseTrack.of([(f.time_ns, f.position, f.orientation) for f in self._frames])
-        self._gaze = classify_gaze(*tracking.gaze_arrays(), self._path, round(settings.delay_ms(tracking) * MS))
+        self._gaze = classify_gaze(*tracking.gaze_arrays(), self._path, round(chosen.delay_ms * MS))
         self._heads = sorted(tracking.head, key=_TIME)
         bodies = [(sample.time_ns, sample.position, sample.body) for sample in tracking.head if sample.body]
         self._body = PoseTrack.of(bodies) if bodies else None
-        self._frozen = {"gaze_frozen": frozen_gaze(tracking), "head_frozen": frozen_head(tracking)}
-        self._outcome = segment.outcome
+        self._frozen = {
+            "gaze_frozen": frozen_gaze(tracking),
+            "head_frozen": [] if segment.hello.desktop else frozen_head(tracking),
+        }
+        site = segment.trial and segment.trial.site
+        self._standing = (
+            {t.instance: (np.array(t.position), np.array(t.orientation)) for t in site.things} if site else {}
+        )
         things = defaultdict(list)
         for world in segment.of(m.World):
             for thing in world.things:
@@ -130,7 +129,10 @@ class TrialFrames:
 
     def _poses(self, instances: set[int], time_ns: int) -> dict[int, tuple[Floats, Floats]]:
         tracks = {instance: self._things[instance] for instance in instances & self._things.keys()}
-        return {instance: track.at(time_ns) for instance, track in tracks.items() if track.covers(time_ns)}
+        standing = {
+            instance: self._standing[instance] for instance in instances & self._standing.keys() - tracks.keys()
+        }
+        return standing | {instance: track.at(time_ns) for instance, track in tracks.items() if track.covers(time_ns)}
 
     def _look(self, frame: m.Frame, view: View) -> tuple[GazeState, Target | None]:
         state, origin_in_head, direction_in_head = self._gaze.at(frame.time_ns)
@@ -153,12 +155,11 @@ class TrialFrames:
         return points
 
     def _row(self, frame: m.Frame, view: View, state: GazeState, target: Target | None) -> dict[str, object]:
-        trial, lens, time_ns = self._segment.trial, view.camera.lens, frame.time_ns
-        assert trial
-        copied = ("participant", "scenario", "trial", "time_pressure", "risky", "unseen_scene")
-        row: dict[str, object] = {name: getattr(trial, name) for name in copied}
-        row |= {"outcome": self._outcome, "time_ns": time_ns, "synthetic": self._tracking.synthetic}
-        row |= {"gaze_state": state.name.lower(), "gaze_delay_ms": self._settings.delay_ms(self._tracking)}
+        lens, time_ns = view.camera.lens, frame.time_ns
+        row = self._trial_row | {
+            "time_ns": time_ns,
+            "gaze_state": state.name.lower() if self._tracked else "no_tracker",
+        }
         row |= {"width": lens.width, "height": lens.height, "speed_m_s": self._path.ground_speed(time_ns)}
         row["sigma_px"] = float(lens.focal[0] * np.radians(self._settings.sigma_deg))
         row |= {name: any(a <= time_ns <= b for a, b in stretches) for name, stretches in self._frozen.items()}

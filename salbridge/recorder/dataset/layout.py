@@ -40,6 +40,7 @@ METADATA_COLUMNS = (
     *("gaze_x", "gaze_y", "gaze_state", "gaze_class", "gaze_instance", "gaze_depth_m", "gaze_delay_ms"),
     *("width", "height", "sigma_px", *FOV_COLUMNS, *POSE_COLUMNS, *BODY_COLUMNS, "speed_m_s"),
     *("synthetic", "unseen_scene", "gaze_frozen", "head_frozen", "source_name", *TURN_COLUMNS),
+    *("block", "overlay", "accuracy_deg", "accuracy_after_deg", "precision_deg", "measured_delay_ms"),
 )
 FIXATION_COLUMNS = ("file_name", "participant", "x", "y", "age", "weight", "duration_ms")
 
@@ -96,11 +97,15 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        """Of the two tables."""
-        digest = hashlib.sha256()
-        for name in (METADATA, FIXATIONS):
-            digest.update((self.folder / name).read_bytes())
-        return digest.hexdigest()
+        return digest_of(self.folder)
+
+
+def digest_of(folder: Path) -> str:
+    """Of the two tables."""
+    digest = hashlib.sha256()
+    for name in (METADATA, FIXATIONS):
+        digest.update((folder / name).read_bytes())
+    return digest.hexdigest()
 
 
 def file_name(kind: str, index: int, suffix: str = ".png") -> str:

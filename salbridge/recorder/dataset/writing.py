@@ -1,13 +1,14 @@
 """Writes a dataset's folder, one frame at a time."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
+from salbridge import ledger
 from salbridge.outputs import new_folder
 from salbridge.pictures import Picture, write_picture
 from salbridge.recorder.dataset import layout
@@ -28,23 +29,24 @@ class Item:
     """Pictures that are already files, as suffix and content. They are stored untouched."""
 
 
-def write_dataset(out: Path, items: Iterator[Item], info: layout.Info) -> layout.Info:
+def write_dataset(out: Path, items: Iterator[Item], info: layout.Info, more_columns: Sequence[str] = ()) -> layout.Info:
     """Store the items, then the card. `items` may add notes to `info` as it goes."""
     with new_folder(out) as folder:
-        _store(folder, items)
+        _store(folder, items, more_columns)
         examples = layout.read_examples(folder)
         info.frames, info.frames_with_gaze = len(examples), sum(example.has_gaze for example in examples)
         info.synthetic = any(example.synthetic for example in examples)
         (folder / layout.INFO).write_bytes(msgspec.json.format(msgspec.json.encode(info)) + b"\n")
         write_card(layout.Dataset(folder, info, examples))
+    ledger.enter(out)
     return info
 
 
-def _store(folder: Path, items: Iterator[Item]) -> None:
+def _store(folder: Path, items: Iterator[Item], more_columns: Sequence[str]) -> None:
     jobs: deque[Future[None]] = deque()
     with (
         ThreadPoolExecutor() as encoders,  # PNG encoding is most of the work, and frees the interpreter lock
-        new_table(folder / layout.METADATA, layout.METADATA_COLUMNS) as metadata,
+        new_table(folder / layout.METADATA, (*layout.METADATA_COLUMNS, *more_columns)) as metadata,
         new_table(folder / layout.FIXATIONS, layout.FIXATION_COLUMNS) as fixations,
     ):
         for index, item in enumerate(items):

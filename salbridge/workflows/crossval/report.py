@@ -12,13 +12,13 @@ from salbridge.bridge.geometry import Floats, Lens
 from salbridge.model.framing import Framing
 from salbridge.model.settings import Preset
 from salbridge.model.training.examples import commonest_fov
-from salbridge.pictures import Picture, read_picture
+from salbridge.pictures import Picture, picture_uri, read_picture
 from salbridge.recorder.dataset.card import describe
 from salbridge.recorder.dataset.layout import Example
 from salbridge.workflows.crossval.comparison import Comparison
 from salbridge.workflows.crossval.methods import FULL
 from salbridge.workflows.evaluation.scoring import grouped
-from salbridge.workflows.pages import picture_uri, write_page
+from salbridge.workflows.pages import write_page
 
 _CASES = 3
 _NSS = list(METRICS).index("nss")

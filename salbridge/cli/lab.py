@@ -1,0 +1,69 @@
+"""Commands for setting up a study and looking after it."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from salbridge.cli import options
+from salbridge.cli.printing import say
+from salbridge.errors import InputError
+
+
+def doctor(record: options.Record = Path("recordings")) -> None:
+    """Try recording, OpenGL, OpenXR and CUDA on this PC, and say how to mend what fails."""
+    from salbridge.workflows.doctor import ESSENTIAL, examine
+
+    broken = []
+    for name, finding in examine(record):
+        say(f"{name:10} {finding.status:8} {finding.text}")
+        broken += [name] * (name in ESSENTIAL and finding.status == "failed")
+    say("OpenXR is needed only for a headset, and CUDA only to train faster.")
+    if broken:
+        raise InputError(f"{' and '.join(broken)} failed; see above.")
+
+
+def template(
+    name: Annotated[str, typer.Argument(help="plan, or a scenario from `simulate --list`.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A new YAML file.")],
+) -> None:
+    """Write a copy of the paper's plan or of a scenario, to edit."""
+    from salbridge.outputs import new_files
+    from salbridge.simulator.street.scenario import scenario_files
+    from salbridge.study.plan import PAPER
+
+    known = {"plan": PAPER, **scenario_files()}
+    if name not in known:
+        raise InputError(f"There is no template {name!r}. Choose one of: {', '.join(known)}.")
+    if out.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"--out must name a file that ends in .yaml, not {out}.")
+    with new_files(out.parent) as scratch:
+        (scratch / out.name).write_bytes(known[name].read_bytes())
+    use = f'serve --plan "{out}"' if name == "plan" else f'simulate --scenarios "{out.parent}" --scenario "{out.stem}"'
+    say(f"Wrote {out}. Use it with: salbridge {use}")
+
+
+def withdraw(
+    participant: Annotated[str, typer.Argument(help="The pseudonym.")],
+    record: options.Record = Path("recordings"),
+    search: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", exists=True, file_okay=False, help="Also look here for datasets and models."),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Delete a participant's recordings, and name the datasets and models made from them."""
+    from salbridge.study.sessions import pseudonym
+    from salbridge.study.withdrawal import find_withdrawal
+
+    found = find_withdrawal(record, participant, search or [])
+    say("\n".join(found.describe()))
+    if not yes:
+        print("This deletes their recordings for good. To confirm, type the pseudonym: ", end="", flush=True)
+        if pseudonym(sys.stdin.readline()) != found.participant:
+            raise InputError("That is not the pseudonym, so nothing was deleted.")
+    if found.is_growing():
+        raise InputError("Their seat is still being recorded. Close its simulator first, or withdraw in the console.")
+    found.carry_out()
+    say(f"Deleted {len(found.files)} files. Copies and backups elsewhere are not touched.")

@@ -1,0 +1,40 @@
+"""What a recorded trial or calibration check amounts to."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from salbridge.attention.calibration import Check, check_tracker
+from salbridge.attention.crossing import Bodies, Measures, Walk, measure
+from salbridge.bridge import messages as m
+from salbridge.bridge.classes import VEHICLES
+from salbridge.recorder.reading import Segment
+from salbridge.recorder.seats import Tracking
+
+
+def measure_trial(segment: Segment, tracking: Tracking) -> Measures:
+    trial = segment.trial
+    assert trial
+    poses: list[m.Head] | list[m.Frame] = tracking.head or segment.participant_frames()
+    places = {pose.time_ns - trial.time_ns: pose.position[::2] for pose in poses if pose.time_ns >= trial.time_ns}
+    if len(places) < 2 or trial.unseen_scene:
+        return Measures()
+    walk = Walk(np.array(sorted(places)) / 1e9, np.array([places[time_ns] for time_ns in sorted(places)]))
+    worlds = sorted(segment.of(m.World), key=lambda world: world.time_ns)
+    moments: dict[int, dict[int, m.Thing]] = defaultdict(dict)
+    for world in worlds:
+        for thing in world.things:
+            if thing.label in VEHICLES:
+                moments[thing.instance][world.time_ns - trial.time_ns] = thing
+    timed = ((np.array(list(states)) / 1e9, list(states.values())) for states in moments.values())
+    vehicles = [(time_s, Bodies.of(things, time_s)) for time_s, things in timed]
+    return measure(walk, trial.site.areas if trial.site else (), vehicles if worlds else None)
+
+
+def judge_check(segment: Segment, tracking: Tracking) -> Check:
+    targets, head = sorted(segment.of(m.Target), key=lambda target: target.time_ns), tracking.head_track()
+    if not head:
+        return Check()
+    return check_tracker(
+        targets, segment.span_ns[1], tracking.gaze_arrays(), head.without_stale(), tracking.gaze_delay_ms
+    )

@@ -1,0 +1,75 @@
+"""Sends the recorded camera's frames to the bridge."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from salbridge.bridge.client import Client
+from salbridge.bridge.geometry import Camera, Lens
+from salbridge.bridge.messages import Quat, Vec3
+from salbridge.simulator.graphics.capture import Capture, Images
+from salbridge.simulator.graphics.context import offscreen_context
+from salbridge.simulator.graphics.renderer import Renderer
+
+FRAME_HZ = 3
+
+
+class Shot(NamedTuple):
+    time_ns: int
+    camera: Camera
+    sent_ns: int
+    """The value of `time.perf_counter_ns` when the sending began."""
+
+
+class Film:
+    """`shoot` draws a frame. It is sent after a few calls of `develop`, or by `finish`."""
+
+    def __init__(self, client: Client, renderer: Renderer, lens: Lens) -> None:
+        self.renderer, self._client = renderer, client
+        self.fit(lens)
+        self._pending: tuple[int, Camera, bool, Iterator[Images | None]] | None = None
+        self.shots: deque[Shot] = deque(maxlen=8)
+
+    def fit(self, lens: Lens) -> None:
+        self._lens, self._capture = lens, Capture(self.renderer, (lens.width, lens.height))
+
+    def shoot(self, time_ns: int, position: Vec3, orientation: Quat, *, record: bool = True) -> None:
+        self.finish()
+        camera = Camera(self._lens, position, orientation)
+        self._pending = time_ns, camera, record, self._capture.take_slowly(camera)
+        self.develop()
+
+    def develop(self) -> None:
+        if not self._pending:
+            return
+        time_ns, camera, record, steps = self._pending
+        if seen := next(steps):
+            self._pending = None
+            self.shots.append(Shot(time_ns, camera, time.perf_counter_ns()))
+            self._client.send_frame(
+                time_ns,
+                seen.rgb,
+                camera.position,
+                camera.orientation,
+                camera.lens.fov,
+                depth=seen.depth,
+                classes=seen.classes,
+                instances=seen.instances,
+                record=None if record else False,
+                copy=False,
+            )
+
+    def finish(self) -> None:
+        while self._pending:
+            self.develop()
+
+
+@contextmanager
+def offscreen_film(client: Client, lens: Lens) -> Iterator[Film]:
+    gl = offscreen_context()
+    try:
+        yield Film(client, Renderer(gl), lens)
+    finally:
+        gl.release()

@@ -1,0 +1,1 @@
+"""Generates the looks of the street, and draws it."""

@@ -1,0 +1,34 @@
+"""When things are due."""
+
+import time
+
+
+class Pacer:
+    """Holds a sender to `speed` times real time. At 0 it never waits."""
+
+    def __init__(self, speed: float) -> None:
+        self._speed = speed
+        self._start: tuple[int, float] | None = None
+
+    def wait_for(self, time_ns: int) -> None:
+        if self._speed:
+            start_ns, start_s = self._start = self._start or (time_ns, time.perf_counter())
+            time.sleep(max(0.0, start_s + (time_ns - start_ns) / 1e9 / self._speed - time.perf_counter()))
+
+
+class Beat:
+    """Keeps its rate on average, whatever the times at which it is asked."""
+
+    def __init__(self, hz: int) -> None:
+        self._period_ns = 10**9 // hz
+        self._due_ns: int | None = None
+
+    def restart(self) -> None:
+        self._due_ns = None
+
+    def due(self, time_ns: int) -> bool:
+        due_ns = time_ns if self._due_ns is None else self._due_ns
+        if time_ns < due_ns:
+            return False
+        self._due_ns = due_ns + ((time_ns - due_ns) // self._period_ns + 1) * self._period_ns
+        return True

@@ -1,0 +1,1 @@
+"""Scenarios, and what moves in them. Nothing here draws."""

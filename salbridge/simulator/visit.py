@@ -1,0 +1,56 @@
+"""One run of `salbridge simulate`, whoever the participant is."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from salbridge.bridge.client import Attention, Client
+from salbridge.bridge.messages import Welcome
+from salbridge.bridge.tasks import Task
+from salbridge.simulator.stage import Phase, Stage
+from salbridge.simulator.street.scenario import Scenario
+
+
+@dataclass
+class Tally:
+    bridge: Welcome
+    trials: int = 0
+    frames: int = 0
+    predictions: int = 0
+    remark: str = ""
+
+    def read(self, client: Client, timeout: float = 0.0) -> Attention | None:
+        attention = client.attention(timeout)
+        self.predictions += attention is not None
+        return attention
+
+
+@dataclass(frozen=True)
+class Visit:
+    address: str
+    seat: str
+    scenarios: Mapping[str, Scenario]
+    task: Task | None
+    """None: follow a study."""
+    width: int = 640
+    gaze_delay_ms: float = 0.0
+
+    @contextmanager
+    def on(self, stage: Stage, tally: Tally) -> Iterator[None]:
+        """Ctrl-C is a clean way out."""
+        if self.task:
+            stage.begin(self.task)
+        with suppress(KeyboardInterrupt):
+            yield
+        stage.stop()
+        tally.trials, tally.frames = stage.trials, stage.recorded_frames
+
+    def goes_on(self, client: Client, stage: Stage) -> bool:
+        if self.task:
+            return stage.task is not None
+        stage.obey(client.commands())
+        return True
+
+    def sends(self, stage: Stage) -> bool:
+        """Whether head and gaze are wanted now. A study's console watches them between trials too."""
+        return self.task is None or stage.phase == Phase.RUNNING

@@ -1,0 +1,1 @@
+"""Study plans, their conduct, and the operator's console."""

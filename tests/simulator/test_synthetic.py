@@ -1,0 +1,85 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from salbridge.bridge import messages as m
+from salbridge.bridge.classes import Label
+from salbridge.simulator.street.scenario import load_scenario
+from salbridge.simulator.street.signals import display
+from salbridge.simulator.street.vehicles import Person
+from salbridge.simulator.street.world import Street
+from salbridge.simulator.synthetic.looker import Looker
+from salbridge.simulator.synthetic.walker import Phase, Walker
+from salbridge.workflows.serve import background_bridge
+from tests import scenes
+from tests.recorder.test_datasets import contents
+from tests.rigs import codes, inspect, salbridge, segments
+
+
+def walk(context, seed):
+    """Return the seconds taken, and the shares of them spent looking at a vehicle and at the goal."""
+    rng, street = np.random.default_rng(seed), Street(load_scenario("zebra"), seed)
+    walker, goal = Walker(street, context, rng), display(street.layout).position
+    looker, looks = Looker(walker, [(-9, 4, -15), (8, 2, -14)], context, rng), []
+    for tick in itertools.count():
+        assert tick < 60 * 60
+        street.step(1 / 60, Person(walker.x, walker.z, -math.cos(walker.yaw) * walker.speed))
+        walker.step(1 / 60)
+        looker.step(1 / 60)
+        if tick % 6 == 0 and looker.gaze:
+            offsets = np.array([goal, *(vehicle.position for vehicle in street.traffic.vehicles)]) - walker.eyes
+            aimed = offsets @ looker.gaze / np.linalg.norm(offsets, axis=1) > 0.999
+            looks.append((aimed[1:].any(), aimed[0]))
+            assert ((np.abs(offsets[1:, 0]) > 2.9) | (np.abs(offsets[1:, 2]) > 1.1)).all(), "run over"
+        if walker.phase == Phase.ARRIVED:
+            return tick / 60, *np.mean(looks, axis=0)
+
+
+def test_both_factors_change_how_the_synthetic_participant_walks_and_looks():
+    calm, hurried, risky = (
+        np.mean([walk(m.Context(*factors), seed) for seed in range(6)], axis=0)
+        for factors in ((False, False), (True, False), (False, True))
+    )
+    assert max(hurried[0], risky[0]) < calm[0]
+    assert hurried[2] > 2 * calm[2]
+    assert risky[1] < 0.7 * calm[1]
+
+
+def test_the_synthetic_participant_fixates_saccades_blinks_and_turns(street_dataset):
+    metadata, fixations = scenes.tables(street_dataset)
+    assert set(metadata.gaze_state) >= {"steady", "saccade", "blink"}
+    assert 0.6 < metadata.gaze_x.notna().mean() < 0.95
+    assert {Label.CAR, Label.TRAFFIC_SIGN, Label.ROAD} <= set(metadata.gaze_class)
+    assert np.ptp(metadata.head_yaw_deg) > 90
+    assert set(fixations.age) == {0, 1, 2}
+
+
+def test_simulate_sends_one_marked_trial_that_repeats_with_its_seed(bridge, recordings):
+    for seed in (5, 5, 6):
+        said = salbridge(
+            "simulate", "--connect", bridge.address, "--seed", seed, "--speed", 0, "--time-pressure", "--risky"
+        )
+    assert "synthetic" in said
+    found = inspect(recordings)
+    assert (found["trials"], found["synthetic"], found["lost"], found["warnings"]) == (3, True, 0, [])
+    assert found["frames"] == pytest.approx(3 * found["duration_s"], abs=3)
+    assert found["head_samples"] == pytest.approx(120 * found["duration_s"], abs=4)
+    first, same, other = (
+        ([gaze.direction for gaze in s.of(m.Gaze)], list(map(bytes, s.parts(s.of(m.Frame)[-1]))))
+        for s in segments(recordings)
+    )
+    assert first == same != other
+
+
+def test_a_replay_gives_the_same_dataset_and_counts_once(street_recording, street_dataset, tmp_path):
+    with background_bridge(tmp_path / "replayed") as server:
+        salbridge("replay", street_recording, "--connect", server.address, "--speed", 0)
+    found = inspect(tmp_path / "replayed")
+    assert [(trial["replayed"], trial["synthetic"]) for trial in found["by_trial"]] == [(True, True)] * 3
+    assert codes(found) == set()
+    salbridge("dataset", tmp_path / "replayed", "--out", tmp_path / "alone")
+    assert contents(tmp_path / "alone") == contents(street_dataset)
+    salbridge("dataset", tmp_path / "replayed", street_recording, "--out", tmp_path / "both")
+    assert (tmp_path / "both" / "metadata.csv").read_bytes() == (street_dataset / "metadata.csv").read_bytes()

@@ -1,0 +1,190 @@
+"""In Chromium."""
+
+import http.client
+import http.server
+import itertools
+import shutil
+import threading
+import time
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from salbridge import Client
+from tests.operating import write_plan
+from tests.rigs import AHEAD, FOV, HERE, eventually, picture, segments
+
+NAME = "<img src=x onerror=\"document.title='broken'\"><b>Zoë</b>"
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
+OFFLINE += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+LISTEN = """
+const connect = AudioNode.prototype.connect;
+AudioNode.prototype.connect = function (to) {
+  if (to instanceof AudioDestinationNode) connect.call(this, (window.ear = new AnalyserNode(this.context)));
+  return connect.call(this, to);
+};
+window.loudness = () => {
+  const wave = new Float32Array(2048);
+  ear.getFloatTimeDomainData(wave);
+  return Math.max(...wave);
+};
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser):
+    page, errors = browser.new_page(viewport={"width": 1400, "height": 800}), []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.add_init_script(LISTEN)
+    yield page
+    page.close()
+    assert errors == []
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def test_a_session_from_consent_to_withdrawal(page, serve, launch, model, recordings, tmp_path):
+    bridge, asked = serve("--plan", write_plan(tmp_path / "plan.yaml"), "--model", model), []
+    launch("simulate", "--follow", "--connect", bridge.address, "--speed", 3, "--width", 160)
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(bridge.console)
+    expect(page.locator("#synthetic")).to_be_visible()
+    page.get_by_label("Pseudonym", exact=True).fill(NAME)
+    click(page, "Start")
+    assert not (recordings / "sessions").exists()
+    page.get_by_label("informed consent").check()
+    click(page, "Start")
+    expect(page.locator("#who")).to_have_text(NAME)
+    expect(page.locator("#check")).to_contain_text("accuracy 0.0")
+    expect(page.locator("#caption")).to_contain_text(f"{NAME}, trial")
+    for shown in ("frame", "gaze", "attention", "uncertainty"):
+        expect(page.locator(f"#{shown}")).to_be_visible()
+    click(page, "Pause now")
+    expect(page.locator("#doing")).to_have_text("Paused.")
+    eventually(lambda: [s.outcome for s in segments(recordings) if s.trial] == ["completed", "aborted"])
+    expect(page.locator("#count")).to_have_text("0 of 2 trials done")
+
+    click(page, "Resume")
+    expect(page.locator("#caption")).to_contain_text(f"{NAME}, trial")
+    colours = "new Set(new Uint32Array(map.getContext('2d').getImageData(0, 0, 1200, 330).data.buffer))"
+    eventually(lambda: page.evaluate(f"{colours}.has(0xffffb36d)"))  # a vehicle
+    click(page, "Pause after this step")
+    expect(page.locator("#count")).to_have_text("1 of 2 trials done")
+    expect(page.locator("#doing")).to_have_text("Paused.")
+    expect(page.locator("#steps")).to_contain_text("waited")
+    expect(page.locator("#figures")).to_contain_text(" ms")
+    kinds = [(segment.trial.kind, segment.trial.participant) for segment in segments(recordings) if segment.trial]
+    assert kinds == [("calibration", NAME), ("trial", NAME)] * 2
+
+    click(page, "Close session")
+    click(page, "Withdraw…")
+    expect(page.locator("#findings")).to_contain_text(f"{NAME} has 2 trials")
+    expect(page.locator("#delete")).to_be_disabled()
+    page.get_by_label("type the pseudonym").fill(NAME)
+    assert page.locator("b, img[src=x]").count() == 0
+    click(page, "Delete recordings")
+    expect(page.locator("#findings")).to_contain_text("Deleted")
+    assert not any("Zoë".encode() in path.read_bytes() for path in recordings.rglob("*.*"))
+    assert page.title() == "salbridge console"
+    assert all(url.startswith((bridge.console, "data:")) for url in asked)
+
+
+class Rig(threading.Thread):
+    """A simulator with one fault at a time."""
+
+    fault, over = None, False
+
+    def __init__(self, address):
+        super().__init__(daemon=True)
+        self.client = Client(address)
+
+    def run(self):
+        self.client.start_trial(time.perf_counter_ns(), "p1")
+        for tick in itertools.takewhile(lambda _: not self.over, itertools.count()):
+            now, wobble = time.perf_counter_ns(), tick % 7 / 100
+            self.client.send_head(now, (0 if self.fault == "head is frozen" else wobble, 1.6, 0), AHEAD)
+            gaze = {"finds no eyes": None, "Gaze is frozen": (0, 0, -1)}.get(self.fault, (wobble, 0, -1))
+            if self.fault != "no eye tracker":
+                self.client.send_gaze(now, gaze)
+            if tick % 10 == 0 and self.fault != "Frames have stopped":
+                self.client.send_frame(now, picture(), HERE, AHEAD, FOV)
+            time.sleep(0.02)
+
+
+def test_each_fault_sounds_the_alarm_within_three_seconds(page, serve):
+    bridge = serve()
+    page.goto(bridge.console)
+    page.locator("h1").click()
+    (rig := Rig(bridge.address)).start()
+    try:
+        expect(page.locator("#frame")).to_be_visible()
+        time.sleep(2.5)
+        for fault in ("finds no eyes", "no eye tracker", "Gaze is frozen", "head is frozen", "Frames have stopped"):
+            expect(page.locator("#alarm")).to_be_hidden()
+            eventually(lambda: page.evaluate("loudness()") == 0)
+            rig.fault, since_s = fault, time.monotonic()
+            eventually(lambda: page.evaluate("loudness()") > 0.4)
+            assert 1.5 < time.monotonic() - since_s < 3
+            expect(page.locator("#alarms li")).to_contain_text([fault])
+            if fault == "Gaze is frozen":
+                click(page, "Silence")
+                eventually(lambda: page.evaluate("loudness()") == 0)
+                expect(page.locator("#alarm")).to_be_visible()
+            rig.fault = None
+        expect(page.locator("#alarm")).to_be_hidden()
+        bridge.kill()
+        expect(page.locator("#alarm")).to_contain_text("The bridge does not answer")
+        eventually(lambda: page.evaluate("loudness()") > 0.4)
+        serve("--console-port", urlsplit(bridge.console).port, address=bridge.address)
+        expect(page.locator("#alarm")).to_be_hidden()
+    finally:
+        rig.over = True
+        rig.join()
+        rig.client.close()
+
+
+def test_another_page_can_neither_drive_it_nor_frame_it(page, serve, recordings):
+    bridge = serve()
+
+    class Other(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(f'<!doctype html><iframe src="{bridge.console}"></iframe>'.encode())
+
+    attempt = """url => new Promise(resolve => {
+      const socket = new WebSocket(url);
+      socket.onopen = () => socket.send('{"do": "start", "participant": "p1", "consent": true}');
+      socket.onmessage = ({data}) => data.includes('"done"') && resolve("driven");
+      socket.onerror = () => resolve("refused");
+    })"""
+    socket_url = bridge.console.replace("http", "ws") + "socket"
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Other) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    assert page.evaluate(attempt, socket_url) == "refused"
+    assert page.frames[1].locator("#start").count() == 0
+    assert not (recordings / "sessions").exists()
+    page.goto(bridge.console)
+    assert page.evaluate(attempt, socket_url) == "driven"
+
+    own = urlsplit(bridge.console)
+    assert own.hostname == "127.0.0.1"
+    for host, path, status in (("rebound.example", "/", 403), ("localhost", "/", 200), ("localhost", "/views.py", 404)):
+        link = http.client.HTTPConnection(own.netloc)
+        link.request("GET", path, headers={"Host": f"{host}:{own.port}"})
+        assert link.getresponse().status == status
+        link.close()
