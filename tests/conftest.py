@@ -11,6 +11,9 @@ from salbridge.simulator.synthetic.participant import synthetic_client, syntheti
 from salbridge.workflows.serve import background_bridge
 from tests.rigs import Serve, salbridge, write_preset
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # before torch is imported: its threads spin while they wait for a busy core
+    os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -22,7 +25,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session", autouse=True)
 def made_once(tmp_path_factory, worker_id):
-    """Makes a folder that the workers share. They also share a ledger, which is not the user's, and the cores."""
+    """Makes a folder that the workers share. They also share a ledger, which is not the user's."""
     shared = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
 
     def make(name, fill):
@@ -34,7 +37,6 @@ def made_once(tmp_path_factory, worker_id):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(shared / "state"))
-        patch.setenv("OMP_NUM_THREADS", "1")
         yield make
 
 

@@ -52,7 +52,7 @@ class Stage:
     Whenever `street` has changed, the participant is to be put at its start.
     """
 
-    def __init__(self, client: Client, film: Film, scenarios: Mapping[str, Scenario]) -> None:
+    def __init__(self, client: Client, film: Film, scenarios: Mapping[str, Scenario], time_ns: int) -> None:
         self._client, self.film, self._scenarios = client, film, scenarios
         self.phase = Phase.IDLE
         self.task: Task | None = None
@@ -64,7 +64,8 @@ class Stage:
         self.study_over = False
         self._known: set[str] = set()
         self._frames, self._worlds = Beat(FRAME_HZ), Beat(WORLD_HZ)
-        self._time_ns = self._since_ns = self._aims_shown = 0
+        self._time_ns = self._since_ns = time_ns
+        self._aims_shown = 0
         self._ended_ns: int | None = None
         self._place, self._velocity = (0.0, 0.0), (0.0, 0.0)
         self._things: list[Thing] | None = None

@@ -13,7 +13,7 @@ from salbridge.attention.calibration import Check
 from salbridge.bridge import messages as m
 from salbridge.bridge import tasks
 from salbridge.bridge.server import Server
-from salbridge.errors import InputError, SalbridgeError
+from salbridge.errors import InputError
 from salbridge.recorder.recorder import Recorder
 from salbridge.study.archive import Archive
 from salbridge.study.conductor import Conductor
@@ -112,7 +112,7 @@ class Desk:
         for trial in trials:  # one by one, so that a check that has just ended need not wait for them all
             try:
                 conductor.assessed(trial, await self._read(self.archive.result, trial))
-            except (OSError, SalbridgeError) as error:
+            except Exception as error:  # whatever a simulator sent, the study must not be left waiting
                 log.warning("Cannot read back %s %s: %s", trial.kind, trial.trial[:8], error)
                 if trial.kind == "calibration":
                     conductor.assessed(trial, Check())
@@ -157,6 +157,9 @@ class Desk:
                 raise InputError("Pause the session before you close it.")
             case "close":
                 del self.conductors[request.seat]
+                self.server.send_to_seat(
+                    request.seat, m.Command(name=tasks.STOP)
+                )  # its text is not for the next person
 
     def _require_ready(self, seat: str, plan: Plan) -> None:
         if seat in self.conductors:
@@ -216,7 +219,7 @@ class Desk:
         deadline_s = time.monotonic() + _STOPPING_S
         while self.monitor.is_recording(participant):
             if time.monotonic() > deadline_s:
-                raise InputError(f"A trial of {participant} is still open. Close its simulator, and try again.")
+                raise InputError(f"A trial of {participant} is open. Close its simulator, and wait half a minute.")
             await asyncio.sleep(0.05)
         for seat in seats:
             self.conductors.pop(seat, None)

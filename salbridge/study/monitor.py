@@ -67,6 +67,8 @@ class Seat:
                 if (message.position, message.orientation) != self._pose:
                     self._count("head movement", now_s)
                 self._pose = message.position, message.orientation
+            case m.TrialStart():
+                self.things = ()
             case m.World():
                 self.things = message.things
             case m.Frame(pedestrian=None):

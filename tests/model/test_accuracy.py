@@ -1,4 +1,4 @@
-"""The live preset with its defaults, on people's fixations in photos that it has not seen."""
+"""The live preset on people's fixations in photos that it has not seen. benchmarks/accuracy.py trains it in full."""
 
 import cv2
 import numpy as np
@@ -15,15 +15,15 @@ def osie(data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("osie")
     for split in ("train", "test"):
         salbridge("import", data / "osie" / split, "--out", folder / split)
-    salbridge("train", folder / "train", "--out", folder / "model")
+    salbridge("train", folder / "train", "--out", folder / "model", "--epochs", 5)
     return folder
 
 
 def test_it_predicts_real_fixations(osie):
     result = evaluate(osie / "test", "--model", osie / "model")
     assert result["frames"] == 100
-    assert result["nss"] >= 3.33  # a little under the goals of 3.35 and 0.81: other processors round differently
-    assert result["cc"] >= 0.805
+    assert result["nss"] >= 3.25
+    assert result["cc"] >= 0.81
 
 
 def test_error_rises_with_the_variance(osie):

@@ -1,4 +1,6 @@
-"""The paper preset at its full size. These are slow."""
+"""The paper preset, on smaller pictures: at 224×224 a CPU takes five times as long."""
+
+import shutil
 
 import numpy as np
 import pytest
@@ -13,36 +15,38 @@ from salbridge.model.settings import context_codes, load_preset, prediction_mask
 from salbridge.model.training.run import Start, train
 from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
-from salbridge.simulator.graphics.capture import wide_lens
-from tests.rigs import AHEAD, HERE, salbridge
+from tests.rigs import AHEAD, FOV, HERE, salbridge, write_preset
 
-EPOCHS = 50
+EPOCHS, SIDE = 50, 96
 
 
 @pytest.fixture(scope="module")
-def dataset(street_recording, tmp_path_factory):
-    """At the paper's learning rate, labels of 1° would take hundreds of steps."""
-    folder = tmp_path_factory.mktemp("wide") / "dataset"
-    salbridge("dataset", min(street_recording.glob("*synthetic-0*")), "--out", folder, "--sigma-deg", 5)
-    return read_dataset(folder)
+def dataset(data, tmp_path_factory):
+    """Two photos with made-up points. At the paper's learning rate, labels of 1° would take hundreds of steps."""
+    folder = tmp_path_factory.mktemp("wide")
+    (folder / "images").mkdir()
+    for name, photo in zip("ab", sorted((data / "osie" / "train" / "images").iterdir()), strict=False):
+        shutil.copy(photo, folder / "images" / f"{name}.jpg")
+    (folder / "fixations.csv").write_text("image,x,y\na.jpg,220,200\nb.jpg,580,400\n")
+    salbridge("import", folder, "--out", folder / "dataset", "--sigma-px", 60, "--time-pressure", "--risky")
+    return read_dataset(folder / "dataset")
 
 
 @pytest.fixture(scope="module")
 def frames(dataset):
-    """From one trial, so that none is held out, and with their gaze far apart."""
-    examples = sorted((each for each in dataset.examples if each.has_gaze), key=lambda each: each.fixations[0, 0])
-    return [examples[3], examples[-4]]
+    return dataset.examples
 
 
 @pytest.fixture(scope="module")
 def paper(dataset, frames, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("paper") / "model"
-    train(dataset, frames, folder, load_preset("paper", EPOCHS), Start())
-    return folder
+    folder = tmp_path_factory.mktemp("paper")
+    preset = write_preset(folder / "paper.yaml", "paper", epochs=EPOCHS, width=SIDE, height=SIDE)
+    train(dataset, frames, folder / "model", load_preset(str(preset)), Start())
+    return folder / "model"
 
 
 def eager(network, example, masks):
-    image = Framing().image(read_picture(example.files["images"]), 224, 224, network.shape.clahe)
+    image = Framing().image(read_picture(example.files["images"]), SIDE, SIDE, network.shape.clahe)
     inputs = image[None], context_codes(example.context), np.zeros((1, 9), np.float32), masks
     with torch.no_grad():
         return network(*map(torch.from_numpy, inputs))[0][0].numpy()
@@ -63,7 +67,7 @@ def test_it_overfits_a_few_frames(paper, frames):
     network = stored_network(paper)
     maps = [eager(network, each, np.ones((1, 1, network.mask_channels), np.float32)) for each in frames]
     for index, example in enumerate(frames):
-        truth = resize_map(read_picture(example.files["saliency"])[..., 0].astype(np.float32), 224, 224)
+        truth = resize_map(read_picture(example.files["saliency"])[..., 0].astype(np.float32), SIDE, SIDE)
         fits = [np.corrcoef(mean.ravel(), truth.ravel())[0, 1] for mean in maps]
         assert fits[index] > 0.8 > 0.5 > fits[1 - index], fits
 
@@ -73,11 +77,11 @@ def test_eager_serve_and_predict_agree(paper, frames, serve, tmp_path):
     assert example.context == Context(True, True)
     with Client(serve("--model", paper, "--device", "cpu").address) as sim:
         sim.start_trial(0, "p01", time_pressure=True, risky=True)
-        sim.send_frame(1, read_picture(example.files["images"]), HERE, AHEAD, wide_lens().fov, lockstep=True)
+        sim.send_frame(1, read_picture(example.files["images"]), HERE, AHEAD, FOV, lockstep=True)
         live = sim.attention(timeout=120)
     options = ["--time-pressure", "--risky", "--device", "cpu"]
     salbridge("predict", paper, example.files["images"], "--out", tmp_path / "maps", *options)
-    assert np.array_equal(resize_map(live.mean, 640, 480), np.load(next((tmp_path / "maps").glob("*.npy"))))
+    assert np.array_equal(resize_map(live.mean, *example.size), np.load(next((tmp_path / "maps").glob("*.npy"))))
     masks = prediction_masks(network.shape, network.mask_channels, 0)
     passes = np.array([eager(network, example, masks[:, [index]]) for index in range(20)])
     assert np.allclose(live.mean, passes.mean(axis=0), atol=1e-4)

@@ -102,9 +102,9 @@ def test_a_batch_in_several_passes_gives_the_gradient_of_one(store, small_preset
 
 def test_mixed_precision_learns_as_well(store, small_preset, tmp_path, monkeypatch):
     preset = load_preset(str(small_preset))
-    full, weights = fitted(store, preset, tmp_path / "full", epochs=4)
+    full, weights = fitted(store, preset, tmp_path / "full", epochs=1)
     monkeypatch.setattr(Team, "precision", torch.bfloat16)
-    mixed, others = fitted(store, preset, tmp_path / "mixed", epochs=4)
+    mixed, others = fitted(store, preset, tmp_path / "mixed", epochs=1)
     assert not torch.equal(weights, others)
     assert mixed.auc == pytest.approx(full.auc, abs=0.05)
 

@@ -129,6 +129,8 @@ def test_a_bad_check_waits_for_the_operator_and_can_exclude_trials(serve, launch
     assert street.wait(120) == 0
     kinds = [segment.trial.kind for segment in segments(recordings) if segment.trial]
     assert kinds == ["calibration", "practice", "trial", "calibration"]
+    spans = [segment.span_ns for segment in segments(recordings) if segment.messages]
+    assert max(spans)[1] - min(spans)[0] < 200e9, "every stamp is from one clock"
     found = inspect(recordings)
     assert (found["trials"], found["frames"], found["warnings"]) == (1, found["by_trial"][0]["frames"], [])
     assert [check["result"]["accuracy_deg"] for check in found["checks"]] == pytest.approx([3, 3], abs=0.03)

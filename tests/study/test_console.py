@@ -75,6 +75,7 @@ def test_a_session_from_consent_to_withdrawal(page, serve, launch, model, record
     expect(page.locator("#doing")).to_have_text("Paused.")
     eventually(lambda: [s.outcome for s in segments(recordings) if s.trial] == ["completed", "aborted"])
     expect(page.locator("#count")).to_have_text("0 of 2 trials done")
+    expect(page.locator("#caption")).to_contain_text("Between trials")
 
     click(page, "Resume")
     expect(page.locator("#caption")).to_contain_text(f"{NAME}, trial")

@@ -1,5 +1,6 @@
 """The street in a headset."""
 
+import gc
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -29,7 +30,8 @@ class _Headset:
     def __init__(self, visit: Visit, window: Window, session: Session, sampler: Sampler, client: Client) -> None:
         self._visit, self._window, self._session, self._sampler, self._client = visit, window, session, sampler, client
         self.tally = Tally(client.wait_for_bridge())
-        self.stage = Stage(client, Film(client, Renderer(window.gl), wide_lens(visit.width)), visit.scenarios)
+        film = Film(client, Renderer(window.gl), wide_lens(visit.width))
+        self.stage = Stage(client, film, visit.scenarios, session.runtime.now_ns())
         self._rig, self._screen, self._stereo = Rig(self.stage, snap_turns=True), Screen(self.stage), Stereo(session)
         self._in_room = Pose((0, 0, 0), (0, 0, 0, 1))
         self._fitted = self._was_walking = False
@@ -100,6 +102,7 @@ def run_headset(visit: Visit) -> Tally:
     ):
         window.wait_for_display(False)  # the headset sets the pace
         headset = _Headset(visit, window, session, sampler, client)
+        gc.freeze()  # a full collection over every module's objects would take longer than a display frame
         with visit.on(headset.stage, headset.tally):
             while not (window.closing or session.over) and visit.goes_on(client, headset.stage):
                 session.follow_events()

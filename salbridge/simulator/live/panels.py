@@ -32,4 +32,4 @@ def target_picture() -> Picture:
 def heat_picture(mean: Map) -> Picture:
     levels = cv2.convertScaleAbs(mean, alpha=255 / max(float(mean.max()), 1e-30))
     colours = cv2.applyColorMap(96 + cv2.convertScaleAbs(levels, alpha=159 / 255), cv2.COLORMAP_INFERNO)
-    return np.dstack([colours[..., ::-1], cv2.convertScaleAbs(levels, alpha=0.6)])
+    return np.dstack([colours[..., ::-1], np.minimum(cv2.convertScaleAbs(levels, alpha=2), 180)])

@@ -100,7 +100,8 @@ def run_synthetic(visit: Visit, speed: float, tracker: Tracker) -> Tally:
         synthetic_client(visit.address, visit.seat, visit.scenarios, visit.gaze_delay_ms) as client,
         offscreen_film(client, wide_lens(visit.width)) as film,
     ):
-        stage, tally = Stage(client, film, visit.scenarios), Tally(client.wait_for_bridge())
+        tally = Tally(client.wait_for_bridge())
+        stage = Stage(client, film, visit.scenarios, time.perf_counter_ns())
         with visit.on(stage, tally):
             for _ in take_part(client, stage, follow=visit.task is None, speed=speed, tracker=tracker):
                 tally.read(client)
@@ -113,6 +114,6 @@ def synthetic_trial(
 ) -> Iterator[Shot]:
     """Run one trial of a built-in scenario."""
     with offscreen_film(client, wide_lens()) as film:
-        stage = Stage(client, film, {scenario: load_scenario(scenario)})
+        stage = Stage(client, film, {scenario: load_scenario(scenario)}, time.perf_counter_ns())
         stage.begin(lone_task(scenario, seed, participant, context))
         yield from take_part(client, stage, follow=False, speed=speed, tracker=Tracker())

@@ -69,7 +69,7 @@ def _seat(seat: Seat, conductor: Conductor | None, now_s: float) -> Plain:
     eyes = frame if isinstance(frame, m.Frame) else None  # a separate tracker's head is not in the street's space
     return {
         "sources": [feed.hello.source for feed in feeds],
-        "synthetic": any(feed.hello.synthetic for feed in feeds),
+        "synthetic": any(each.source.hello.synthetic for each in (seat.frame, *list(seat.gazes)[-1:]) if each),
         "rates": seat.rates(now_s),
         "lost": seat.counts["lost"],
         "latency_ms": seat.latency_ms,
