@@ -15,7 +15,8 @@ from salbridge.model.inference import Model
 from salbridge.model.network.weights import stored_network
 from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
-from tests.rigs import salbridge, segments
+from salbridge.study.sessions import read_session
+from tests.rigs import inspect, salbridge, segments
 
 FIRST, SECOND = (Path(__file__).parent / "formats" / version for version in "12")
 
@@ -60,3 +61,22 @@ def test_model_format_2():
     maps = Model(SECOND / "model").predict(rgb, Context(True, False), head_turns=turns)
     assert np.allclose(maps, np.load(SECOND / "prediction.npy"), atol=1e-3)
     assert stored_network(SECOND / "model").shape.head_motion
+
+
+def test_recording_format_2():
+    check, trial = segments(SECOND / "recordings")
+    assert [(each.trial.kind, each.trial.step.index) for each in (check, trial)] == [("calibration", 0), ("trial", 1)]
+    assert (trial.trial.conditions, trial.trial.site.goal, trial.lost) == ({"lab": "007"}, (3, 0, -7.8), [])
+    assert [len(trial.parts(frame)[0]) for frame in trial.of(m.Frame)] == [32 * 24 * 3] * 3
+    assert inspect(SECOND / "recordings")["checks"][0]["result"]["offset_up_deg"] == pytest.approx(1, abs=0.02)
+
+
+def test_session_format_1():
+    session = read_session(FIRST / "session.json")
+    assert (session.participant, session.state, session.skipped) == ("synthetic-1", "sick", {2})
+    assert [(entry.kind, entry.block) for entry in session.entries][1:] == [
+        ("trial", "hurried, risky"),
+        ("calibration", ""),
+    ]
+    assert (session.plan.check.targets_deg, session.plan.conditions) == (((10, 5),), {"lab": "007"})
+    assert session.id == segments(SECOND / "recordings")[0].trial.step.session

@@ -168,6 +168,7 @@ class Conductor:
         self._require_step(index)
         self._checked |= index == EXTRA_CHECK or (self._is_at(index) and self.session.entries[index] == CHECK)
         self.session.skipped |= {index} - {EXTRA_CHECK}
+        self.session.repeated.pop(index, None)  # a completed attempt stands again, as it does in datasets
         self._leave(index, "Skipped")
 
     def repeat(self, index: int) -> None:

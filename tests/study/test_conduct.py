@@ -63,6 +63,9 @@ def test_repeat_skip_sickness_and_another_day(serve, recordings, tmp_path):
         assert (again.scenario, again.seed, again.step.attempt) == (first.scenario, first.seed, 2)
         engine.end()
         engine.start()
+        for change_of_mind in ("repeat", "skip"):
+            operator.do(change_of_mind, index=1)
+        assert operator.until(bool)["steps"][1]["status"] == "done"
         operator.do("skip", index=2)
         engine.obey_stop()
         assert engine.start().step.index == 3

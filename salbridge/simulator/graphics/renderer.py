@@ -148,7 +148,8 @@ class Renderer:
             seen = _in_view(view, placings[:, :3].astype(float), np.full(3, _THING_RADIUS_M))
             self._bodies[label].draw(self._bodies[label].seen, placings[seen])
         if beacon:
-            self._beacon.draw(self._beacon.seen, np.array([[*beacon, *_STILL[0, 3:]]], np.float32))
+            scale = max(1.0, math.dist(beacon, camera.position) / 14)  # to be found also across a wide road
+            self._beacon.draw(self._beacon.seen, np.array([[*beacon, *_STILL[0, 3:-1], scale]], np.float32))
         seen = _in_view(view, self._middles, self._half_sizes)
         for first, end in (
             self._starts[np.flatnonzero(np.diff(seen, prepend=False, append=False))].reshape(-1, 2).tolist()

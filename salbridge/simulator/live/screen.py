@@ -76,13 +76,16 @@ class Screen:
         self._target.paint(target_picture())
         self._text.paint(text_picture("…"))  # the first text loads the fonts, which can take seconds
         self._shown: tuple[str, Phase] | None = None
+        self._hung_for = Pose((0, 0, 0), from_angles(0))
         self._canvas = _Canvas(self._gl, (1, 1))
 
     def update(self, head: Pose, attention: Attention | None) -> None:
         stage = self._stage
         stage.pose()
-        if (stage.text, stage.phase) != self._shown:
-            self._shown = stage.text, stage.phase
+        moved_m, turned = math.dist(head.position, self._hung_for.position), math.cos(head.yaw - self._hung_for.yaw)
+        lost = not (stage.street or stage.target) and (moved_m > 0.5 or turned < 0.6)  # as when the headset is put on
+        if lost or (stage.text, stage.phase) != self._shown:
+            self._shown, self._hung_for = (stage.text, stage.phase), head
             self._hang_text(head)
         self._target.square = None
         if target := stage.target:
