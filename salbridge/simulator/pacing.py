@@ -1,6 +1,20 @@
-"""When things are due."""
+"""When things are due, and when to stop."""
 
+import signal
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def asked_to_stop() -> Iterator[Callable[[], bool]]:
+    """The first Ctrl-C is only noted, so that no frame or trial is left half sent. A second one interrupts."""
+    usual = signal.getsignal(signal.SIGINT)
+    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    try:
+        yield lambda: signal.getsignal(signal.SIGINT) is usual
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 class Pacer:

@@ -1,12 +1,13 @@
 """One run of `salbridge simulate`, whoever the participant is."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from salbridge.bridge.client import Attention, Client
 from salbridge.bridge.messages import Welcome
 from salbridge.bridge.tasks import Task
+from salbridge.simulator.pacing import asked_to_stop
 from salbridge.simulator.stage import Phase, Stage
 from salbridge.simulator.street.scenario import Scenario
 
@@ -36,12 +37,12 @@ class Visit:
     gaze_delay_ms: float = 0.0
 
     @contextmanager
-    def on(self, stage: Stage, tally: Tally) -> Iterator[None]:
-        """Ctrl-C is a clean way out."""
+    def on(self, stage: Stage, tally: Tally) -> Iterator[Callable[[], bool]]:
+        """Yield what tells whether Ctrl-C was pressed."""
         if self.task:
             stage.begin(self.task)
-        with suppress(KeyboardInterrupt):
-            yield
+        with asked_to_stop() as leaving:
+            yield leaving
         stage.stop()
         tally.trials, tally.frames = stage.trials, stage.recorded_frames
 

@@ -155,11 +155,9 @@ class Desk:
                 conductor.repeat(request.index)
             case "close" if not conductor.paused:
                 raise InputError("Pause the session before you close it.")
-            case "close":
+            case "close":  # the last text is not for the next person
                 del self.conductors[request.seat]
-                self.server.send_to_seat(
-                    request.seat, m.Command(name=tasks.STOP)
-                )  # its text is not for the next person
+                self.server.send_to_seat(request.seat, m.Command(name=tasks.STOP))
 
     def _require_ready(self, seat: str, plan: Plan) -> None:
         if seat in self.conductors:

@@ -1,17 +1,22 @@
 import itertools
 import math
+import signal
 
 import numpy as np
 import pytest
 
 from salbridge.bridge import messages as m
 from salbridge.bridge.classes import Label
-from salbridge.simulator.street.scenario import load_scenario
+from salbridge.simulator.graphics.renderer import Renderer
+from salbridge.simulator.stage import lone_task
+from salbridge.simulator.street.scenario import load_scenario, load_scenarios
 from salbridge.simulator.street.signals import display
 from salbridge.simulator.street.vehicles import Person
 from salbridge.simulator.street.world import Street
 from salbridge.simulator.synthetic.looker import Looker
+from salbridge.simulator.synthetic.participant import Tracker, run_synthetic
 from salbridge.simulator.synthetic.walker import Phase, Walker
+from salbridge.simulator.visit import Visit
 from salbridge.workflows.serve import background_bridge
 from tests import scenes
 from tests.recorder.test_datasets import contents
@@ -71,6 +76,18 @@ def test_simulate_sends_one_marked_trial_that_repeats_with_its_seed(bridge, reco
         for s in segments(recordings)
     )
     assert first == same != other
+
+
+def test_ctrl_c_in_the_middle_of_drawing_ends_the_trial_cleanly(bridge, recordings, monkeypatch):
+    def draw(*arguments, real=Renderer.draw, **options):
+        signal.raise_signal(signal.SIGINT)
+        real(*arguments, **options)
+
+    monkeypatch.setattr(Renderer, "draw", draw)
+    task = lone_task("zebra", 0, "synthetic", m.Context())
+    run_synthetic(Visit(bridge.address, "default", load_scenarios(), task), 0, Tracker())
+    (trial,) = segments(recordings)
+    assert (trial.outcome, len(trial.of(m.Frame))) == ("aborted", 1)
 
 
 def test_a_replay_gives_the_same_dataset_and_counts_once(street_recording, street_dataset, tmp_path):

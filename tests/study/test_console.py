@@ -4,6 +4,7 @@ import http.client
 import http.server
 import itertools
 import shutil
+import signal
 import threading
 import time
 from urllib.parse import urlsplit
@@ -99,6 +100,9 @@ def test_a_session_from_consent_to_withdrawal(page, serve, launch, model, record
     expect(page.locator("#findings")).to_contain_text("Deleted")
     assert not any("Zoë".encode() in path.read_bytes() for path in recordings.rglob("*.*"))
     assert page.title() == "salbridge console"
+    bridge.process.send_signal(signal.SIGINT)  # an open page does not hold it up
+    assert bridge.process.wait(20) == 0
+    assert "Traceback" not in bridge.log()
     assert all(url.startswith((bridge.console, "data:")) for url in asked)
 
 

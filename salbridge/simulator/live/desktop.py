@@ -43,8 +43,8 @@ def run_desktop(visit: Visit) -> Tally:
         window.wait_for_display(True)
         yaw = pitch = crouch = 0.0
         time_ns, cursor, street = time.perf_counter_ns(), window.cursor, stage.street
-        with visit.on(stage, tally):
-            while not window.closing and visit.goes_on(client, stage):
+        with visit.on(stage, tally) as leaving:
+            while not (window.closing or leaving()) and visit.goes_on(client, stage):
                 time.sleep(max(0, time_ns + _SHORTEST_FRAME_NS - time.perf_counter_ns()) / 1e9)
                 wishes, lens = window.wishes(), _window_lens(recorded, *(max(side, 1) for side in window.size))
                 seconds, time_ns = min(time.perf_counter_ns() - time_ns, 10**8) / 1e9, time.perf_counter_ns()

@@ -103,8 +103,8 @@ def run_headset(visit: Visit) -> Tally:
         window.wait_for_display(False)  # the headset sets the pace
         headset = _Headset(visit, window, session, sampler, client)
         gc.freeze()  # a full collection over every module's objects would take longer than a display frame
-        with visit.on(headset.stage, headset.tally):
-            while not (window.closing or session.over) and visit.goes_on(client, headset.stage):
+        with visit.on(headset.stage, headset.tally) as leaving:
+            while not (window.closing or session.over or leaving()) and visit.goes_on(client, headset.stage):
                 session.follow_events()
                 if session.running:
                     headset.frame()

@@ -2,12 +2,13 @@
 
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing
 
 from salbridge.bridge.client import Client
 from salbridge.bridge.messages import Gaze, Head
 from salbridge.simulator.live.runtime import HEADLESS, Runtime, Session, explained
 from salbridge.simulator.live.sampler import Sampler
+from salbridge.simulator.pacing import asked_to_stop
 
 
 def run_tracker(address: str, seat: str, gaze_delay_ms: float) -> tuple[int, int]:
@@ -21,10 +22,10 @@ def run_tracker(address: str, seat: str, gaze_delay_ms: float) -> tuple[int, int
         Client(
             address, seat=seat, source="OpenXR tracker", gaze_delay_ms=gaze_delay_ms, clock=runtime.now_ns
         ) as client,
-        suppress(KeyboardInterrupt),
+        asked_to_stop() as leaving,
     ):
         client.wait_for_bridge()
-        while not session.over:
+        while not (session.over or leaving()):
             session.follow_events()
             for sample in sampler.take():
                 client.send(sample)

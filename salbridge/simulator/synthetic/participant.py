@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,12 +61,14 @@ def _person(stage: Stage) -> tuple[Walker, Looker, np.random.Generator]:
     return walker, Looker(walker, stage.scenery.sights, context, rng), rng
 
 
-def take_part(client: Client, stage: Stage, *, follow: bool, speed: float, tracker: Tracker) -> Iterator[Shot]:
+def take_part(
+    client: Client, stage: Stage, *, follow: bool, speed: float, tracker: Tracker, leaving: Callable[[], bool]
+) -> Iterator[Shot]:
     """Do the stage's task, or with `follow` what a study asks until it is over. Yield each frame once it is sent."""
     walker, looker, rng = _person(stage)
     in_tracker: deque[m.Gaze] = deque()
     pacer, start_ns, tick, read_s = Pacer(speed), time.perf_counter_ns(), 0, 0.0
-    while not stage.study_over and (follow or stage.task):
+    while not (stage.study_over or leaving()) and (follow or stage.task):
         if follow:
             stage.obey(client.commands(0 if speed or stage.task else 0.2))
             if not (speed or stage.task):
@@ -102,8 +104,8 @@ def run_synthetic(visit: Visit, speed: float, tracker: Tracker) -> Tally:
     ):
         tally = Tally(client.wait_for_bridge())
         stage = Stage(client, film, visit.scenarios, time.perf_counter_ns())
-        with visit.on(stage, tally):
-            for _ in take_part(client, stage, follow=visit.task is None, speed=speed, tracker=tracker):
+        with visit.on(stage, tally) as leaving:
+            for _ in take_part(client, stage, follow=visit.task is None, speed=speed, tracker=tracker, leaving=leaving):
                 tally.read(client)
         tally.read(client, 0.05 * tally.bridge.predicting)
     return tally
@@ -116,4 +118,4 @@ def synthetic_trial(
     with offscreen_film(client, wide_lens()) as film:
         stage = Stage(client, film, {scenario: load_scenario(scenario)}, time.perf_counter_ns())
         stage.begin(lone_task(scenario, seed, participant, context))
-        yield from take_part(client, stage, follow=False, speed=speed, tracker=Tracker())
+        yield from take_part(client, stage, follow=False, speed=speed, tracker=Tracker(), leaving=lambda: False)
