@@ -1,6 +1,7 @@
 """When things are due, and when to stop."""
 
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ def asked_to_stop() -> Iterator[Callable[[], bool]]:
     """The first Ctrl-C is only noted, so that no frame or trial is left half sent. A second one interrupts."""
     usual = signal.getsignal(signal.SIGINT)
     signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, False)  # Monado takes an interrupted read for a lost headset
     try:
         yield lambda: signal.getsignal(signal.SIGINT) is usual
     finally:

@@ -129,8 +129,8 @@ class Conductor:
         attempt.outcome = attempt.outcome if outcome == "interrupted" else outcome  # that may have been read too early
         self._tries[trial.step.index] = max(self._tries[trial.step.index], trial.step.attempt)
         if not self._is_current(trial):
-            if outcome == "completed" and self.progress == "asked":  # it went on while the bridge was away
-                self._abandon()
+            if self._is_at(trial.step.index) and self.completed(trial.step.index) and self.progress != "running":
+                self._abandon()  # an earlier attempt went on while the bridge was away
         elif outcome != "completed":
             self.pause(f"The simulator did not finish the step: it was {outcome}. Resume to try again, or skip it.")
         elif trial.kind == "calibration":

@@ -1,6 +1,7 @@
 """Against Monado's simulated headset. It has no eyes of its own: eyes.py injects them."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from salbridge import Client
@@ -21,6 +23,7 @@ from tests.rigs import AHEAD, FOV, eventually, inspect, picture, refusal, salbri
 from tests.simulator import eyes
 
 EYES = Path(eyes.__file__)
+RECVMSG = "47"  # on x86-64
 
 
 @pytest.fixture
@@ -120,6 +123,23 @@ def test_track_adds_head_and_gaze_to_a_simulator_without_them(display, bridge, l
     left, right, *_ = np.tan(FOV)
     assert len(seen) >= 4
     assert (-np.arctan(left + seen.gaze_x / 64 * (right - left))).between(0.14, 0.26).all()
+
+
+def test_ctrl_c_while_the_runtime_is_busy_is_a_clean_end(display, bridge, launch, recordings):
+    with monado(display, XRT_COMPOSITOR_NULL="1") as (python, env):
+        (service,) = (each for each in psutil.Process().children() if "monado-service" in "".join(each.cmdline()))
+        tracker = launch("track", "--connect", bridge.address, line=(*python, EYES), env=env)
+        eventually(lambda: list(recordings.glob("*.mcap")))
+        service.suspend()
+        try:
+            waits = list(Path(f"/proc/{tracker.pid}/task").glob("*/syscall"))
+            time.sleep(0.3)
+            reader = next(wait for wait in waits if wait.read_text().split()[0] == RECVMSG)
+            os.kill(int(reader.parent.name), signal.SIGINT)  # any thread may get it, and this one minds
+            time.sleep(0.3)
+        finally:
+            service.resume()
+        assert tracker.wait(30) == 0, tracker.stdout.read()
 
 
 def test_doctor_tries_each_part(runtime, tmp_path):
