@@ -50,7 +50,7 @@ def _plain(value: object) -> object:
     raise TypeError(f"{type(value).__name__} cannot be sent")
 
 
-def _make(kind: type[m.Numbered], t: int, /, **fields: object) -> Any:
+def _make(kind: type[m.Message], t: int, /, **fields: object) -> Any:
     """Build a message from whatever sequences and numpy values the caller has, checked as the bridge will."""
     try:
         time_ns = operator.index(t)
@@ -247,6 +247,20 @@ class Client:
         with self._link.changed:
             unread, self._link.steering = self._link.steering, {}
         return unread
+
+    def posing(self) -> m.Posing | None:
+        """Return the newest unread moment of a trial that is being replayed to this seat."""
+        with self._link.changed:
+            unread, self._link.posing = self._link.posing, None
+        return unread
+
+    def steer(self, t: int, camera: str, velocity: ArrayLike, orientation: ArrayLike) -> None:
+        """Tell this seat's simulator how the pedestrian who carries `camera` should move, and turn the head."""
+        self.tell(_make(m.Steering, t, camera=camera, velocity=velocity, orientation=orientation))
+
+    def tell(self, message: m.Steering | m.Posing) -> None:
+        """Pass a message to the other clients of this seat. It is neither recorded nor sent again."""
+        self._link.tell(message)
 
     def flush(self) -> None:
         """Wait until the bridge has saved everything in the buffer. After an error, it can be called again."""

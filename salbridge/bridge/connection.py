@@ -36,6 +36,7 @@ class Connection:
         self.refusals: list[str] = []
         self.commands: list[m.Command] = []
         self.steering: dict[str, m.Steering] = {}
+        self.posing: m.Posing | None = None
         self._unread: dict[tuple[str, int | None], Packet] = {}  # by camera, and for lockstep frames by number
         self._awaited: dict[int, m.Frame] = {}
         self._hello, self._clock = hello, clock
@@ -71,6 +72,14 @@ class Connection:
             if may_drop and self.outbox.full:
                 for dropped in self.outbox.make_room():
                     self._give_up(dropped, "it was dropped from the client's full buffer")
+
+    def tell(self, message: m.Message) -> None:
+        """Send without a number, or not at all if the bridge is away."""
+        with self.changed:
+            self._require_usable()
+            if self._greeted:
+                self._transmit(pack(message))
+            self._pump()
 
     def wait(self, done: Callable[[], object], patience_s: float) -> None:
         """Wait until `done()`, for as long as the bridge saves something every `patience_s`."""
@@ -180,6 +189,8 @@ class Connection:
                 self.commands.append(message)
             case m.Steering():
                 self.steering[message.camera] = message
+            case m.Posing():
+                self.posing = message
 
     def _resume(self, welcome: m.Welcome) -> None:
         if self.welcome and self.welcome.bridge != welcome.bridge:

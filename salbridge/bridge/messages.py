@@ -340,6 +340,8 @@ class Welcome(Message, frozen=True, kw_only=True, tag="welcome"):
     saved_seq: int
     recording: bool
     predicting: bool
+    others: int = 0
+    """Clients that are on the same seat already."""
 
 
 class Ack(Message, frozen=True, kw_only=True, tag="ack"):
@@ -389,3 +391,23 @@ class Steering(Message, frozen=True, kw_only=True, tag="steering"):
     time_ns: int
     velocity: Vec3
     orientation: Quat
+
+    def __post_init__(self) -> None:
+        _check_name("camera", self.camera)
+        _check_numbers("velocity", self.velocity, 3)
+        _check_rotation("orientation", self.orientation)
+
+
+class Posing(Message, frozen=True, kw_only=True, tag="pose"):
+    """A moment of a recorded trial, for a simulator to show: the head's pose, and whatever moved."""
+
+    time_ns: int
+    trial: str
+    scenario: str
+    position: Vec3
+    orientation: Quat
+    things: tuple[Thing, ...] = ()
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        _check_pose(self.position, self.orientation)

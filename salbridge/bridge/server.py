@@ -93,13 +93,7 @@ class Server:
 
     def send_to_seat(self, seat: str, message: m.Command | m.Steering) -> None:
         """Send to each client that now feeds `seat`."""
-
-        def send() -> None:
-            for stream in self._streams.values():
-                if stream.source.hello.seat == seat:
-                    self._send(stream.peer, pack(message))
-
-        self._post(send)
+        self._post(partial(self._broadcast, seat, pack(message)))
 
     def close(self) -> None:
         """Close the handlers, and acknowledge what the recorder saved last."""
@@ -113,6 +107,13 @@ class Server:
             self._context.term()
             self._bell.close()
             self._bell_push.close()
+
+    def _on_seat(self, seat: str, but: _Stream | None = None) -> list[_Stream]:
+        return [stream for stream in self._streams.values() if stream.source.hello.seat == seat and stream is not but]
+
+    def _broadcast(self, seat: str, packet: Packet, but: _Stream | None = None) -> None:
+        for stream in self._on_seat(seat, but):
+            self._send(stream.peer, packet)
 
     def _post(self, action: Callable[[], None]) -> None:
         self._posted.append(action)
@@ -166,6 +167,7 @@ class Server:
             saved_seq=stream.saved_seq,
             recording=self.recorder is not None,
             predicting=self.predictor is not None,
+            others=len(self._on_seat(hello.seat, but=stream)),
         )
         self._send(peer, pack(welcome))
         self._show(self._arrival(stream, stream.trial, Packet(hello, header)))
@@ -181,6 +183,8 @@ class Server:
                 self._note(stream, packet)
             case m.Bye():
                 self._forget(stream)
+            case m.Steering() | m.Posing():
+                self._broadcast(stream.source.hello.seat, packet, but=stream)
             case m.Numbered() if not isinstance(packet.message, m.Unknown):
                 raise InputError(f"a {packet.message.__struct_config__.tag} message needs a seq, counted from 1")
 

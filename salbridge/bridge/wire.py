@@ -13,7 +13,7 @@ Bytes = bytes | memoryview
 _KINDS = (
     *(m.TrialStart, m.TrialEnd, m.Head, m.Gaze, m.World, m.Frame, m.Gap, m.Hello, m.Echo, m.Bye),
     *(m.Pointer, m.Target, m.Event),
-    *(m.Welcome, m.Ack, m.Resync, m.Probe, m.Refusal, m.Prediction, m.Command, m.Steering),
+    *(m.Welcome, m.Ack, m.Resync, m.Probe, m.Refusal, m.Prediction, m.Command, m.Steering, m.Posing),
 )
 _DECODERS = {kind.__struct_config__.tag: msgspec.msgpack.Decoder(kind) for kind in _KINDS}
 

@@ -8,7 +8,7 @@ import typer
 
 from salbridge.bridge.messages import DEFAULT_ADDRESS
 from salbridge.cli import options
-from salbridge.cli.printing import progress_bars, running_log, tell, warn
+from salbridge.cli.printing import progress_bars, running_log, say, tell, warn
 
 
 def demo(
@@ -60,14 +60,25 @@ def serve(
 
 
 def replay(
-    recording: options.Recording, connect: options.Connect = DEFAULT_ADDRESS, speed: options.Speed = 1.0
+    recording: options.Recording,
+    connect: options.Connect = DEFAULT_ADDRESS,
+    speed: options.Speed = 1.0,
+    pose: Annotated[bool, typer.Option("--pose", help="Have Unity or OpenDS act the trials out.")] = False,
+    seat: Annotated[str, typer.Option(metavar="NAME", help="With --pose: that simulator's seat.")] = "default",
 ) -> None:
     """Send a recording through the bridge again."""
     from salbridge.recorder.reading import open_recording
+    from salbridge.simulator.posing import pose_trials
     from salbridge.simulator.replay import replay
 
     source = open_recording(recording)
     tell(f"Connecting to {connect}")
+    if pose:
+        with progress_bars() as progress:
+            trials = pose_trials(source, connect, seat, speed, progress)
+        warn(source.notices)
+        say(f"Posed {trials} trials on seat {seat}.")
+        return
     with progress_bars() as progress:
         done = replay(source, connect, speed, progress)
     warn(done.notices)

@@ -11,7 +11,6 @@ from salbridge.cli.printing import say, tell
 from salbridge.errors import InputError
 from salbridge.extras import require_display
 
-Seat = Annotated[str, typer.Option(metavar="NAME", help="The participant station.")]
 _DESKTOP_KEYS = (
     "Walk with W, A, S and D. Shift hurries, and C crouches. Look around by dragging, or with the arrow keys.\n"
     "A gamepad works too. Esc ends."
@@ -37,7 +36,7 @@ def simulate(
     participant: Annotated[str | None, typer.Option(metavar="NAME", help="The pseudonym to record.")] = None,
     time_pressure: options.TimePressure = False,
     risky: options.Risky = False,
-    seat: Seat = "default",
+    seat: options.Seat = "default",
     width: Annotated[int, typer.Option(min=32, max=4096, metavar="PX", help="Of the recorded frames.")] = 640,
     gaze_delay_ms: Annotated[
         float | None, typer.Option(metavar="MS", help="The tracker's delay to state: 0, or 50 if synthetic.")
@@ -93,7 +92,7 @@ def simulate(
 
 def track(
     connect: options.Connect = DEFAULT_ADDRESS,
-    seat: Seat = "default",
+    seat: options.Seat = "default",
     gaze_delay_ms: Annotated[float, typer.Option(metavar="MS", help="The tracker's delay to state.")] = 0.0,
 ) -> None:
     """Send an OpenXR headset's head and gaze, for a simulator that sends none."""
