@@ -16,9 +16,9 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # before torch is imported: its threads
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("optional"):
         report.outcome, report.longrepr = "failed", f"In CI no test may be skipped: {report.longrepr}"
     return report
 

@@ -1,0 +1,3 @@
+package salbridge.core;
+
+public enum Outcome { COMPLETED, ABORTED, INTERRUPTED }
