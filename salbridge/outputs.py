@@ -1,5 +1,6 @@
 """Outputs that appear only when they are complete, and never replace what the user has."""
 
+import itertools
 import os
 import shutil
 import uuid
@@ -13,6 +14,11 @@ from salbridge.errors import InputError
 def require_unused(path: Path) -> None:
     if path.exists() and not (path.is_dir() and not any(path.iterdir())):
         raise InputError(f"{path} already exists, and nothing is ever overwritten. Choose another --out, or remove it.")
+
+
+def unused_folder(name: str) -> Path:
+    candidates = (Path(name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
+    return next(path for path in candidates if not path.exists())
 
 
 def replace_file(path: Path, content: bytes) -> None:

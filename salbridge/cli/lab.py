@@ -1,13 +1,16 @@
 """Commands for setting up a study and looking after it."""
 
+import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from salbridge.bridge.messages import DEFAULT_ADDRESS
 from salbridge.cli import options
-from salbridge.cli.printing import say
+from salbridge.cli.printing import say, tell, warn_if_exposed
 from salbridge.errors import InputError
 
 
@@ -22,6 +25,37 @@ def doctor(record: options.Record = Path("recordings")) -> None:
     say("OpenXR is needed only for a headset, and CUDA only to train faster.")
     if broken:
         raise InputError(f"{' and '.join(broken)} failed; see above.")
+
+
+def check(
+    listen: options.Listen = DEFAULT_ADDRESS,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default a new folder, salbridge-check.")] = None,
+    seconds: Annotated[float, typer.Option(min=0.1, max=8, callback=options.not_nan, help="For each movement.")] = 6.0,
+    as_json: options.Json = False,
+) -> None:
+    """Listen to a simulator in serve's place, prompt for some movements, and say what is wrong with its stream."""
+    import msgspec
+
+    from salbridge.outputs import require_unused, unused_folder
+    from salbridge.workflows.check.run import listening
+
+    require_unused(folder := out or unused_folder("salbridge-check"))
+    with listening(listen, folder) as checking:
+        warn_if_exposed(checking.address)
+        tell(f"Listening on {checking.address}. Start the simulator, and put the headset on.")
+        findings, picture = checking.conclude(simulator := checking.watch(seconds, tell))
+        faults = sum(finding.status == "fault" for finding in findings)
+        if as_json:
+            result = {"faults": faults, "findings": findings, "picture": picture and str(picture)}
+            print(json.dumps(msgspec.to_builtins(result), indent=2), flush=True)
+        else:
+            say(f"\n{simulator.hello.source} on seat {simulator.hello.seat}:")
+            for finding in sorted(findings, key=lambda finding: ("ok", "unchecked", "fault").index(finding.status)):
+                say(f"{finding.status.replace('fault', 'FAULT'):10} {finding.message}")
+            say(f"Faults: {faults or 'none'}." + (f" What was seen is in {picture}" if picture else ""))
+        with suppress(KeyboardInterrupt):
+            checking.outlast_trials(tell)
+    raise typer.Exit(1 if faults else 0)
 
 
 def template(

@@ -8,7 +8,7 @@ import typer
 
 from salbridge.bridge.messages import DEFAULT_ADDRESS
 from salbridge.cli import options
-from salbridge.cli.printing import progress_bars, running_log, say, tell, warn
+from salbridge.cli.printing import progress_bars, running_log, say, tell, warn, warn_if_exposed
 
 
 def demo(
@@ -16,15 +16,16 @@ def demo(
     encoder_weights: options.EncoderWeights = None,
 ) -> None:
     """Run the whole loop on the built-in street, with a synthetic participant."""
-    from salbridge.workflows.demo import run_demo, unused_folder
+    from salbridge.outputs import unused_folder
+    from salbridge.workflows.demo import run_demo
 
     with progress_bars() as progress:
-        report = run_demo(out or unused_folder(), encoder_weights, progress)
+        report = run_demo(out or unused_folder("salbridge-demo"), encoder_weights, progress)
     print(f"Done. Open {report} in a browser. All its gaze is synthetic.")
 
 
 def serve(
-    listen: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = DEFAULT_ADDRESS,
+    listen: options.Listen = DEFAULT_ADDRESS,
     record: options.Record = Path("recordings"),
     no_record: Annotated[bool, typer.Option("--no-record", help="Record nothing.")] = False,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer frames with this model.")] = None,
@@ -48,8 +49,7 @@ def serve(
         for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), lambda *_: server.stop())
-        if not server.address.startswith("tcp://127."):
-            tell("Warning: other computers can reach this address. Traffic is neither encrypted nor authenticated.")
+        warn_if_exposed(server.address)
         recording = "NOT recording" if no_record else f"recording to {record}"
         learnt = " (learnt from synthetic gaze)" if model and read_settings(model).origin.synthetic else ""
         predicting = f", predicting with {model}{learnt}" if model else ""

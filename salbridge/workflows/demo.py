@@ -28,11 +28,6 @@ _LIVE_CONTEXT = Context(time_pressure=True, risky=False)
 _USUAL_FRAMES = 85  # only for the progress bar: a trial lasts until the participant arrives
 
 
-def unused_folder(name: str = "salbridge-demo") -> Path:
-    candidates = (Path(name if number == 1 else f"{name}-{number}") for number in itertools.count(1))
-    return next(path for path in candidates if not path.exists())
-
-
 def run_demo(out: Path, encoder_weights: Path | None = None, progress: Progress = silent) -> Path:
     """Return the path of the report."""
     require_unused(out)

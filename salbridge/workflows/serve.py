@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from salbridge.bridge.handlers import Watcher
 from salbridge.bridge.server import Server
 from salbridge.model.settings import Device
 from salbridge.recorder.recorder import Recorder
@@ -39,10 +40,11 @@ def open_console(server: Server, plan: Plan, port: int | None) -> Iterator[str]:
 
 @contextmanager
 def background_bridge(
-    record: Path | None, model: Path | None = None, address: str = ANY_LOCAL_PORT
+    record: Path | None, model: Path | None = None, address: str = ANY_LOCAL_PORT, watcher: Watcher | None = None
 ) -> Iterator[Server]:
     """Yield a server that runs on a thread of this process."""
     with open_bridge(address, record, model) as server:
+        server.watcher = watcher
         thread = threading.Thread(target=server.run, name="salbridge server", daemon=True)
         thread.start()
         try:

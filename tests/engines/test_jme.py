@@ -47,7 +47,7 @@ def traced(camera, boxes=BOXES):
     depth, classes, rgb = (
         np.full(rays.shape[:2], np.inf),
         np.full(rays.shape[:2], 23),
-        np.zeros_like(rays) + (0, 255, 255),
+        np.full_like(rays, (0, 255, 255)),
     )
     for label, (low, high, colour) in boxes.items():
         walls = np.sort([np.subtract(corner, camera.position) / rays for corner in (low, high)], axis=0)

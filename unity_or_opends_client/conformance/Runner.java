@@ -200,7 +200,7 @@ public final class Runner implements Scenery {
     }
 
     private Fields tick(long timeNs, Placement head) {
-        if (signs == null) signs = new Signs();
+        if (signs == null) signs = new Signs(1);
         scenery.clear();
         stage.advance(timeNs, head);
         List<Panel> panels = signs.update(stage, head, client.takeAttention(View.HEAD_CAMERA), false);

@@ -19,7 +19,7 @@ public final class Settings {
     public final ClientOptions client = new ClientOptions();
     public int width = 640, height = 480, pedestrianWidth = 320, pedestrianHeight = 240;
     public double fovDeg = 100;
-    public boolean overlay, recordPedestrians;
+    public boolean widenView, overlay, recordPedestrians;
     /** With a participant, this trial starts at once. */
     public final TrialTask lone = new TrialTask();
     public Names pedestrians = new Names("");
@@ -57,6 +57,7 @@ public final class Settings {
             case "width": width = side(value); break;
             case "height": height = side(value); break;
             case "fov_deg": fovDeg = SettingsFile.number(value, 20, 150); break;
+            case "widen_view": widenView = SettingsFile.flag(value); break;
             case "overlay": overlay = SettingsFile.flag(value); break;
             case "participant": lone.participant = value; break;
             case "scenario": lone.scenario = value; break;

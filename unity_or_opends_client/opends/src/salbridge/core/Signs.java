@@ -6,7 +6,8 @@ import java.util.Locale;
 
 /** Says what hangs where in the participant's view. No frame holds any of it. */
 public final class Signs {
-    private static final double TEXT_M = 2.5, TALLEST_TEXT_M = 2.2, OVERLAY_M = 15, TARGET_WIDTH = 0.028;
+    private static final double NEAREST_TEXT_M = 2.5, TALLEST_TEXT_M = 2.2, OVERLAY_M = 15, TARGET_WIDTH = 0.028;
+    private final double textM;
     private final Picture bullsEye = Picture.target();
     private final Picture green = new Picture(1, 1, new byte[] {60, (byte) 255, 120, (byte) 150});
     private Picture words = Picture.text(""), digits; // the first text loads the fonts, which can take seconds
@@ -15,6 +16,11 @@ public final class Signs {
     private Stage.Phase shownPhase;
     private long shownSeconds = -1;
     private Placement hungFor = Placement.facing(Vec3.ZERO, Vec3.ZERO);
+
+    /** The narrower the participant's view, the further away the text hangs. This is the tangent of its upper edge. */
+    public Signs(double viewUp) {
+        textM = Math.max(NEAREST_TEXT_M, 0.6 * TALLEST_TEXT_M / viewUp);
+    }
 
     /**
      * The overlay, the goal's beacon, the countdown, the text and the calibration target. What is not shown is null.
@@ -62,7 +68,7 @@ public final class Signs {
         double scale = Math.min(0.08 / Picture.LETTER_PIXELS, TALLEST_TEXT_M / words.height);
         boolean low = stage.phase == Stage.Phase.CUE || stage.phase == Stage.Phase.RUNNING;
         double drop = low ? scale * words.height / 2 + 0.3 : 0.1;
-        Placement middle = (stage.target == null ? level : head).moved(0, -drop, TEXT_M);
+        Placement middle = (stage.target == null ? level : head).moved(0, -drop, textM);
         text = shownText.trim().isEmpty() ? null : new Panel(words, middle, scale * words.width, scale * words.height);
     }
 

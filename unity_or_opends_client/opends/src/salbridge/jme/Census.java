@@ -1,12 +1,21 @@
 package salbridge.jme;
 
+import com.jme3.material.Material;
+import com.jme3.renderer.queue.RenderQueue;
+import com.jme3.scene.Geometry;
 import com.jme3.scene.Node;
 import com.jme3.scene.Spatial;
+import com.jme3.texture.Texture;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.WeakHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import salbridge.core.InstanceIds;
 import salbridge.core.Label;
 import salbridge.core.Settings;
@@ -33,13 +42,39 @@ final class Census {
             codes.remove(actor.body);
             ids.release(actor.instance);
         }
-        visit(host.scene, 0);
+        visit(host.scene, 0, spatial -> {});
     }
 
-    private void visit(Spatial spatial, int above) {
+    /** The names by which the settings could give a class to what has none. The largest comes first. */
+    List<String> unlabelled() {
+        List<Spatial> found = new ArrayList<>();
+        visit(host.scene, 0, found::add);
+        return found.stream()
+            .filter(each -> each instanceof Geometry && each.getCullHint() != Spatial.CullHint.Always)
+            .filter(each -> each.getQueueBucket() != RenderQueue.Bucket.Sky)
+            .sorted(Comparator.comparing(each -> -each.getWorldBound().getVolume()))
+            .map(each -> String.join(", ", namesOf(each))).collect(Collectors.toList());
+    }
+
+    /** A town is often one model, whose parts only their materials and textures tell apart. */
+    private static List<String> namesOf(Spatial spatial) {
+        List<String> names = new ArrayList<>();
+        names.add(spatial.getName());
+        Material material = spatial instanceof Geometry ? ((Geometry) spatial).getMaterial() : null;
+        if (material != null) {
+            Texture texture = ShapePass.textureOf(material);
+            names.add(material.getName());
+            if (texture != null && texture.getKey() != null) names.add(texture.getKey().getName().replaceAll(".*/", ""));
+        }
+        names.removeIf(Objects::isNull);
+        return names;
+    }
+
+    private void visit(Spatial spatial, int above, Consumer<Spatial> unlabelled) {
         int code = codeOf(spatial, above);
+        if (code == 0) unlabelled.accept(spatial);
         if (spatial instanceof Node && !isInstance(code)) {
-            for (Spatial child : ((Node) spatial).getChildren()) visit(child, code);
+            for (Spatial child : ((Node) spatial).getChildren()) visit(child, code, unlabelled);
         }
     }
 
@@ -55,9 +90,11 @@ final class Census {
 
     private int classify(Spatial spatial) {
         Role role = host.roleOf(spatial);
-        String name = role != null ? role.name : spatial.getName();
-        Label listed = settings.classOf(name), label = listed == null && role != null ? role.label : listed;
+        List<String> names = role != null ? Collections.singletonList(role.name) : namesOf(spatial);
+        Label label = names.stream().map(settings::classOf).filter(Objects::nonNull).findFirst()
+            .orElse(role != null ? role.label : null);
         if (label == null) return INHERITS;
+        String name = names.get(0);
         int instance = label.hasInstances() ? ids.take(name) : 0;
         boolean facesBack = role != null && role.facesBack;
         if (instance != 0) actors.put(spatial, new Actor(spatial, name, label, facesBack, instance));

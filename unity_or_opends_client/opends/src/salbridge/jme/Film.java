@@ -34,12 +34,16 @@ final class Film {
         shapes = target();
         if (host.app.getContext().getSettings().getBoolean("GammaCorrection")) Gamma.markSrgb(colour);
         Camera camera = new Camera(width, height);
-        float upDeg = (float) Math.toDegrees(fov.up), farM = host.app.getCamera().getFrustumFar();
-        camera.setFrustumPerspective(2 * upDeg, (float) width / height, NEAR_M, farM);
+        fit(camera, fovDeg, host.app.getCamera().getFrustumFar());
         view = new ViewPort("salbridge", camera);
         view.setClearFlags(true, true, true);
         view.setOutputFrameBuffer(colour);
         view.attachScene(host.scene);
+    }
+
+    static void fit(Camera camera, double acrossDeg, float farM) {
+        float upDeg = (float) Math.toDegrees(Fov.across(acrossDeg, camera.getWidth(), camera.getHeight()).up);
+        camera.setFrustumPerspective(2 * upDeg, (float) camera.getWidth() / camera.getHeight(), NEAR_M, farM);
     }
 
     private FrameBuffer target() {

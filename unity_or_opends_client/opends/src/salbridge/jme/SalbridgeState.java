@@ -7,12 +7,14 @@ import com.jme3.input.KeyInput;
 import com.jme3.input.controls.ActionListener;
 import com.jme3.input.controls.JoyButtonTrigger;
 import com.jme3.input.controls.KeyTrigger;
+import com.jme3.renderer.Camera;
 import com.jme3.renderer.RenderManager;
 import com.jme3.renderer.ViewPort;
 import com.jme3.scene.Spatial;
 import java.nio.file.Paths;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import salbridge.core.Client;
 import salbridge.core.Placement;
 import salbridge.core.Plate;
@@ -34,7 +36,7 @@ public class SalbridgeState extends AbstractAppState {
     private final Panels panels;
     private final Film film, pedestrianFilm;
     private final Walkers walkers = new Walkers();
-    private final Signs signs = new Signs();
+    private final Signs signs;
     private final Client client;
     private final Stage stage;
     private final ActionListener proceed;
@@ -50,6 +52,9 @@ public class SalbridgeState extends AbstractAppState {
         panels = new Panels(host.app.getAssetManager());
         film = new Film(host, settings.width, settings.height, settings.fovDeg);
         pedestrianFilm = new Film(host, settings.pedestrianWidth, settings.pedestrianHeight, settings.fovDeg);
+        Camera display = host.app.getCamera();
+        if (settings.widenView) Film.fit(display, settings.fovDeg, display.getFrustumFar());
+        signs = new Signs(display.getFrustumTop() / display.getFrustumNear());
         client = new Client(settings.client);
         stage = new Stage(client, new ListedScenery(host, settings));
         proceed = (name, pressed, seconds) -> {
@@ -76,6 +81,11 @@ public class SalbridgeState extends AbstractAppState {
     @Override
     public void initialize(AppStateManager manager, Application app) {
         super.initialize(manager, app);
+        List<String> unlabelled = census.unlabelled();
+        if (!unlabelled.isEmpty()) {
+            String largest = unlabelled.stream().distinct().limit(30).collect(Collectors.joining("\n  "));
+            settings.client.warn.accept(unlabelled.size() + " geometries have no class. The largest:\n  " + largest);
+        }
         host.scene.attachChild(panels);
         app.getInputManager().addMapping(PROCEED,
             new KeyTrigger(KeyInput.KEY_RETURN), new KeyTrigger(KeyInput.KEY_SPACE), new JoyButtonTrigger(0, 0));

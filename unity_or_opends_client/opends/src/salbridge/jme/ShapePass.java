@@ -58,17 +58,22 @@ final class ShapePass {
         manager.renderGeometry((Geometry) spatial);
     }
 
+    static Texture textureOf(Material material) {
+        MatParam map = material.getParam(material.getParam("DiffuseMap") != null ? "DiffuseMap" : "ColorMap");
+        return map == null ? null : (Texture) map.getValue();
+    }
+
     /** Leaves and fences keep their holes, and two-sided surfaces their backs. Glass counts as solid. */
     @SuppressWarnings("deprecation")
     private Material twinOf(Material original) {
         Material twin = new Material(host.app.getAssetManager(), "Salbridge/Shapes.j3md");
         RenderState state = original.getAdditionalRenderState();
         twin.getAdditionalRenderState().setFaceCullMode(state.getFaceCullMode());
-        MatParam map = original.getParam(original.getParam("DiffuseMap") != null ? "DiffuseMap" : "ColorMap");
+        Texture map = textureOf(original);
         MatParam threshold = original.getParam("AlphaDiscardThreshold");
         boolean blended = state.getBlendMode() != RenderState.BlendMode.Off;
         if (map != null && (blended || threshold != null || state.isAlphaTest())) {
-            twin.setTexture("Holes", (Texture) map.getValue());
+            twin.setTexture("Holes", map);
             float cutoff = threshold != null ? (Float) threshold.getValue() : state.getAlphaFallOff();
             twin.setFloat("Cutoff", Math.max(cutoff, blended ? 0.1f : 0));
         }

@@ -116,6 +116,7 @@ public class OpenDsHost extends Host {
             if (level.length() > 0.05f) heading.set(level);
             character.setWalkDirection(level);
             if (heading.length() > 0) character.setViewDirection(heading);
+            character.update(0); // it has already turned the body the Pedestrian's way
         }
 
         @Override

@@ -1,0 +1,1 @@
+"""`salbridge check`: what is wrong with a simulator's stream."""
