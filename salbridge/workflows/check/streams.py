@@ -14,7 +14,11 @@ from salbridge.recorder.seats import Tracking
 from salbridge.workflows.check.evidence import Feed, Finding
 
 _LEAST_HZ = {"frames": 2.5, "head samples": 45.0, "gaze samples": 45.0}
-_WANTED_HZ = {"frames": "3", "head samples": "one in each display frame", "gaze samples": "all that the tracker gives"}
+_WANTED_HZ = {
+    "frames": "3",
+    "head samples": "one in each display frame, and show 45 or more",
+    "gaze samples": "all that the tracker gives",
+}
 _FASTEST_M_S, _FARTHEST_FOREGROUND_M, _FARTHEST_EYE_M = 40.0, 100.0, 0.5
 _FASTEST_TURN_DEG_S = 900.0
 _TURNING_DEG_S = 15.0

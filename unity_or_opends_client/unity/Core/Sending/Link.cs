@@ -81,7 +81,7 @@ namespace Salbridge.Core
                 }
                 reader?.Join();
                 lock (this) Greeted = false;
-                if (closing.Token.WaitHandle.WaitOne(100)) return;
+                if (Volatile.Read(ref leaving) || closing.Token.WaitHandle.WaitOne(100)) return;
                 if (toldAway || Client.NowNs - heardNs < AwayNs) continue;
                 toldAway = true;
                 options.Warn($"No bridge answers at {options.Address}. Start `salbridge serve`; the buffer waits for it.");
