@@ -76,7 +76,8 @@ public final class KnownScene extends SimpleApplication {
         tree.getMaterial().setFloat("AlphaDiscardThreshold", 0.5f);
         tree.setLocalTranslation(0, 0, -8);
         rootNode.attachChild(tree);
-        rootNode.attachChild(raisedByItsBone(box("sign", new Vector3f(7, 1, -6), new Vector3f(1, 1, 1), 250, 250, 250)));
+        rootNode.attachChild(
+            raisedByItsBone(box("sign", new Vector3f(7, 1, -6), new Vector3f(1, 1, 1), 250, 250, 250)));
         stateManager.attach(new SalbridgeState(new Host(this, rootNode), settingsFile));
     }
 

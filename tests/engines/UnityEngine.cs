@@ -100,7 +100,8 @@ namespace UnityEngine
         public static extern void DestroyImmediate(Object it);
         public static extern void DontDestroyOnLoad(Object it);
         public static extern T[] FindObjectsByType<T>(FindObjectsSortMode sort) where T : Object;
-        public static extern T[] FindObjectsByType<T>(FindObjectsInactive also, FindObjectsSortMode sort) where T : Object;
+        public static extern T[] FindObjectsByType<T>(FindObjectsInactive also, FindObjectsSortMode sort)
+            where T : Object;
         public static extern T Instantiate<T>(T original) where T : Object;
         public static extern T Instantiate<T>(T original, Transform parent) where T : Object;
     }
@@ -251,7 +252,8 @@ namespace UnityEngine
 
     public class RenderTexture : Texture
     {
-        public extern RenderTexture(int width, int height, int depth, RenderTextureFormat format, RenderTextureReadWrite space);
+        public extern RenderTexture(
+            int width, int height, int depth, RenderTextureFormat format, RenderTextureReadWrite space);
         public extern bool Create();
     }
 
@@ -280,7 +282,8 @@ namespace UnityEngine
 
     public static class Physics
     {
-        public static extern RaycastHit[] RaycastAll(Vector3 from, Vector3 to, float far, int layers, QueryTriggerInteraction triggers);
+        public static extern RaycastHit[] RaycastAll(
+            Vector3 from, Vector3 to, float far, int layers, QueryTriggerInteraction triggers);
         public static extern void SyncTransforms();
     }
 
@@ -303,10 +306,17 @@ namespace UnityEngine
         public static extern T Load<T>(string path) where T : Object;
     }
 
-    public static class GL { public static extern Matrix4x4 GetGPUProjectionMatrix(Matrix4x4 matrix, bool intoTexture); }
+    public static class GL
+    {
+        public static extern Matrix4x4 GetGPUProjectionMatrix(Matrix4x4 matrix, bool intoTexture);
+    }
     public static class Graphics { public static extern void ExecuteCommandBuffer(CommandBuffer commands); }
     public static class Input { public static extern bool GetKey(KeyCode key); }
-    public static class SystemInfo { public static GraphicsDeviceType graphicsDeviceType; public static bool supportsAsyncGPUReadback; }
+    public static class SystemInfo
+    {
+        public static GraphicsDeviceType graphicsDeviceType;
+        public static bool supportsAsyncGPUReadback;
+    }
     public static class Time { public static float deltaTime; }
 }
 
@@ -320,7 +330,10 @@ namespace UnityEngine.Rendering
     public enum RenderQueue { AlphaTest, Transparent }
     public enum ShadowCastingMode { ShadowsOnly }
     public struct AsyncGPUReadbackRequest { public bool hasError; }
-    public struct RenderTargetIdentifier { public static extern implicit operator RenderTargetIdentifier(Texture texture); }
+    public struct RenderTargetIdentifier
+    {
+        public static extern implicit operator RenderTargetIdentifier(Texture texture);
+    }
     public class RenderPipelineAsset : Object { }
     public static class GraphicsSettings { public static RenderPipelineAsset currentRenderPipeline; }
 
@@ -375,7 +388,8 @@ namespace UnityEngine.XR
     public static class InputDevices
     {
         public static extern InputDevice GetDeviceAtXRNode(XRNode node);
-        public static extern void GetDevicesWithCharacteristics(InputDeviceCharacteristics wanted, List<InputDevice> into);
+        public static extern void GetDevicesWithCharacteristics(
+            InputDeviceCharacteristics wanted, List<InputDevice> into);
     }
 }
 
@@ -398,13 +412,20 @@ namespace Unity.Collections.LowLevel.Unsafe
     }
 }
 
-namespace AOT { public class MonoPInvokeCallbackAttribute : Attribute { public extern MonoPInvokeCallbackAttribute(Type type); } }
+namespace AOT
+{
+    public class MonoPInvokeCallbackAttribute : Attribute { public extern MonoPInvokeCallbackAttribute(Type type); }
+}
 
 namespace ViveSR.anipal.Eye
 {
     public struct EyeData_v2 { public int timestamp; public VerboseData verbose_data; }
     public struct VerboseData { public SingleEyeData left, right; }
-    public class SRanipal_Eye_Framework { public enum FrameworkStatus { WORKING } public static FrameworkStatus Status; }
+    public class SRanipal_Eye_Framework
+    {
+        public enum FrameworkStatus { WORKING }
+        public static FrameworkStatus Status;
+    }
 
     public struct SingleEyeData
     {

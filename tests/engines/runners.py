@@ -96,9 +96,14 @@ class Runner:
         """What was lost, if anything."""
         return self.call("close").get("losses")
 
+    def exit(self):
+        self.process.stdin.close()
+        return self.process.wait(30)
+
     def kill(self):
         self.process.kill()
-        self.process.communicate()
+        self.exit()
+        self.process.stdout.close()
 
 
 class MockBridge:

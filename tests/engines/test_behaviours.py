@@ -92,9 +92,16 @@ def test_it_shuts_down_within_a_second_with_the_bridge_gone_and_says_what_is_los
     closed = client.call("close")
     assert "21 messages are not saved" in closed["losses"]
     assert closed["ns"] < 1000 * MS
-    client.process.stdin.close()
-    assert client.process.wait(10) == 0
-    client.process.stdin = None
+    assert client.exit() == 0
+
+
+def test_a_program_that_forgets_to_close_loses_nothing(client, bridge, recordings):
+    client.call("open", address=bridge.address)
+    client.call("trial_start", time_ns=0, **TRIAL)
+    stream(client, range(11), scene)
+    assert client.exit() == 0
+    (segment,) = [each for each in segments(recordings) if each.trial]
+    assert (len(segment.messages), segment.messages[-1].outcome) == (26, "interrupted")
 
 
 def test_a_full_buffer_drops_old_frames_then_old_samples_and_counts_them(client, recordings):

@@ -60,17 +60,22 @@ namespace Salbridge.Core
                     break;
                 case "trial_end": client.EndTrial(timeNs, Enum.Parse<Outcome>(call.Text("outcome"), true)); break;
                 case "head":
-                    client.SendHead(timeNs, Place(call), call.ContainsKey("body") ? call.Rotation("body") : (Quaternion?)null);
+                    client.SendHead(
+                        timeNs, Place(call), call.ContainsKey("body") ? call.Rotation("body") : (Quaternion?)null);
                     break;
                 case "gaze": client.SendGaze(timeNs, GazeOf(call)); break;
                 case "pointer": client.SendPointer(timeNs, call.Vector("direction")); break;
-                case "target": client.SendTarget(timeNs, call.Vector("position"), call.Text("fixed_to") == "head"); break;
+                case "target":
+                    client.SendTarget(timeNs, call.Vector("position"), call.Text("fixed_to") == "head");
+                    break;
                 case "event":
                     client.SendEvent(timeNs, call.Text("name"), (int?)call.Integer("instance"), call.Text("detail"));
                     break;
                 case "world": client.SendWorld(timeNs, call.Maps("things").Select(ThingOf)); break;
                 case "frame": return Frame(timeNs, call);
-                case "read_back": client.EndFrame(plates[(int)call.Integer("plate")], call.Flag("failed") ?? false); break;
+                case "read_back":
+                    client.EndFrame(plates[(int)call.Integer("plate")], call.Flag("failed") ?? false);
+                    break;
                 case "take": return Take(call.Text("what"), call.Text("camera") ?? View.HeadCamera);
                 case "tick": return Tick(timeNs, Place(call));
                 case "close": return new Fields { ["losses"] = client.Close(), ["ns"] = Client.NowNs - startNs };
@@ -116,13 +121,15 @@ namespace Salbridge.Core
         static Thing ThingOf(Fields thing) => new Thing
         {
             Instance = (int)thing.Integer("instance"), Label = (Label)thing.Integer("label"), Placement = Place(thing),
-            Size = thing.OptionalVector("size"), Velocity = thing.OptionalVector("velocity"), State = thing.Text("state"),
+            Size = thing.OptionalVector("size"), Velocity = thing.OptionalVector("velocity"),
+            State = thing.Text("state"),
         };
 
         static Site SiteOf(Fields given)
         {
             if (given == null) return null;
-            var site = new Site { Goal = given.Vector("goal"), Things = given.Maps("things").Select(ThingOf).ToArray() };
+            var site =
+                new Site { Goal = given.Vector("goal"), Things = given.Maps("things").Select(ThingOf).ToArray() };
             foreach (Fields area in given.Maps("areas"))
             {
                 var outline = area.Rows("outline", 2).Select(corner => new Vector3(corner[0], 9, corner[1]));
@@ -134,8 +141,10 @@ namespace Salbridge.Core
         /// <summary>A runner keeps one size for each plate.</summary>
         Plate Load(Fields call)
         {
-            var (size, images, number) = (call.Numbers("size", 2), call.Map("images"), (int)(call.Integer("plate") ?? 0));
-            IntPtr Memory(string name) => images.ContainsKey(name) ? Marshal.AllocHGlobal(((byte[])images[name]).Length) : default;
+            var (size, images, number) =
+                (call.Numbers("size", 2), call.Map("images"), (int)(call.Integer("plate") ?? 0));
+            IntPtr Memory(string name) =>
+                images.ContainsKey(name) ? Marshal.AllocHGlobal(((byte[])images[name]).Length) : default;
             if (!plates.TryGetValue(number, out Plate plate))
                 plates[number] = plate = new Plate((int)size[0], (int)size[1], Memory("colour"), Memory("shapes"));
             while (plate.Busy) Thread.Sleep(1);
@@ -164,13 +173,18 @@ namespace Salbridge.Core
             if (what == "command" && client.TakeCommand() is Command command)
                 return new Fields { ["name"] = command.Name, ["arguments"] = command.Arguments };
             if (what == "steering" && client.SteeringOf(camera) is Steering s)
-                return new Fields { ["camera"] = s.Camera, ["time_ns"] = s.TimeNs, ["velocity"] = s.Velocity, ["orientation"] = s.Head };
+                return new Fields
+                {
+                    ["camera"] = s.Camera, ["time_ns"] = s.TimeNs, ["velocity"] = s.Velocity, ["orientation"] = s.Head
+                };
             if (what == "pose" && client.TakePosing() is Posing posing) return Told(posing);
             if (what != "attention" || !(client.TakeAttention(camera) is Attention seen)) return null;
-            object[] Pairs(Dictionary<int, float> shares) => shares.Select(s => (object)new object[] { s.Key, s.Value }).ToArray();
+            object[] Pairs(Dictionary<int, float> shares) =>
+                shares.Select(s => (object)new object[] { s.Key, s.Value }).ToArray();
             return new Fields
             {
-                ["time_ns"] = seen.TimeNs, ["shape"] = new[] { seen.Height, seen.Width }, ["synthetic"] = seen.Synthetic,
+                ["time_ns"] = seen.TimeNs, ["shape"] = new[] { seen.Height, seen.Width },
+                ["synthetic"] = seen.Synthetic,
                 ["mean"] = MemoryMarshal.AsBytes(seen.Mean).ToArray(), ["peaks"] = seen.Peaks,
                 ["variance"] = MemoryMarshal.AsBytes(seen.Variance).ToArray(),
                 ["objects"] = Pairs(seen.Objects), ["classes"] = Pairs(seen.Classes),
@@ -180,7 +194,8 @@ namespace Salbridge.Core
         static Fields Told(Posing posing)
         {
             Fields told = Placed(posing.Head);
-            (told["time_ns"], told["trial"], told["scenario"], told["seed"]) = (posing.TimeNs, posing.Trial, posing.Scenario, posing.Seed);
+            (told["time_ns"], told["trial"], told["scenario"], told["seed"]) =
+                (posing.TimeNs, posing.Trial, posing.Scenario, posing.Seed);
             told["things"] = Array.ConvertAll(posing.Things, thing =>
             {
                 Fields each = Placed(thing.Placement);
@@ -202,8 +217,10 @@ namespace Salbridge.Core
                 ["recording"] = stage.Recording, ["heat"] = signs.Attention?.Heat,
             };
             Panel?[] panels = { signs.Overlay, signs.Beacon, signs.CountdownPanel, signs.TextPanel, signs.Target };
-            foreach (var (name, panel) in "overlay beacon countdown text target".Split(' ').Zip(panels, ValueTuple.Create))
-                if (panel is Panel p) told[name] = new Fields { ["middle"] = Placed(p.Middle), ["size"] = new[] { p.Width, p.Height } };
+            foreach (var (name, panel) in "overlay beacon countdown text target".Split(' ')
+                .Zip(panels, ValueTuple.Create))
+                if (panel is Panel p)
+                    told[name] = new Fields { ["middle"] = Placed(p.Middle), ["size"] = new[] { p.Width, p.Height } };
             return told;
         }
 
@@ -213,7 +230,8 @@ namespace Salbridge.Core
                 (ulong)eye.Integer("valid"), eye.Vector("origin"), eye.Vector("direction"),
                 eye.Number("openness").Value, eye.Number("pupil_mm").Value);
             long? timeNs = tracker.TimeOf((int)call.Integer("stamp_ms"), arrivedNs);
-            if (timeNs != null) client.SendGaze(timeNs.Value, Gaze.OfEyes(Read(call.Map("left")), Read(call.Map("right"))));
+            if (timeNs != null)
+                client.SendGaze(timeNs.Value, Gaze.OfEyes(Read(call.Map("left")), Read(call.Map("right"))));
             return new Fields { ["time_ns"] = timeNs };
         }
 

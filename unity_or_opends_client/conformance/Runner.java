@@ -171,7 +171,8 @@ public final class Runner implements Scenery {
     private Fields take(String what, String camera) {
         if (what.equals("command")) {
             Command command = client.takeCommand();
-            return command == null ? null : new Fields().with("name", command.name).with("arguments", command.arguments);
+            return command == null ? null
+                : new Fields().with("name", command.name).with("arguments", command.arguments);
         }
         if (what.equals("steering")) {
             Steering s = client.steeringOf(camera);
@@ -181,7 +182,8 @@ public final class Runner implements Scenery {
         if (what.equals("pose")) {
             Posing p = client.takePosing();
             return p == null ? null : placed(p.head).with("time_ns", p.timeNs).with("trial", p.trial)
-                .with("scenario", p.scenario).with("seed", p.seed).with("things", each(p.things, t -> placed(t.placement)
+                .with("scenario", p.scenario).with("seed", p.seed)
+                    .with("things", each(p.things, t -> placed(t.placement)
                     .with("instance", t.instance).with("label", t.label.ordinal()).with("state", t.state)
                     .with("size", t.size).with("velocity", t.velocity)));
         }

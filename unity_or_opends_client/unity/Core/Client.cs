@@ -25,6 +25,12 @@ namespace Salbridge.Core
             this.options = options.Checked();
             link = new Link(this.options);
             darkroom = new Darkroom(link);
+            AppDomain.CurrentDomain.ProcessExit += CloseAtExit;
+        }
+
+        void CloseAtExit(object sender, EventArgs unused)
+        {
+            if (Close() is string losses) options.Warn(losses);
         }
 
         /// <summary>The clock to stamp messages with. It also answers the bridge's probes.</summary>
@@ -74,7 +80,8 @@ namespace Salbridge.Core
         public void SendHead(long timeNs, in Placement head, Quaternion? body = null) =>
             Add(new Outgoing { Type = "head", TimeNs = timeNs, Head = head, Body = body });
 
-        public void SendGaze(long timeNs, in Gaze gaze) => Add(new Outgoing { Type = "gaze", TimeNs = timeNs, Gaze = gaze });
+        public void SendGaze(long timeNs, in Gaze gaze) =>
+            Add(new Outgoing { Type = "gaze", TimeNs = timeNs, Gaze = gaze });
 
         /// <summary>Where a mouse points, in the head's frame.</summary>
         public void SendPointer(long timeNs, Vector3 direction) =>
@@ -102,22 +109,25 @@ namespace Salbridge.Core
         }
 
         /// <summary>
-        /// Call it when the frame is rendered. The frame keeps this place among the messages, and so stays in its trial,
-        /// however late its pixels are read back.
+        /// Call it when the frame is rendered. The frame keeps this place among the messages, and so stays in its
+        /// trial, however late its pixels are read back.
         /// </summary>
         public void BeginFrame(long timeNs, View view, Plate plate)
         {
             lock (link)
             {
                 if (plate.InUse) throw new InvalidOperationException("The plate is still busy with an earlier frame.");
-                var frame = new Outgoing { Type = "frame", TimeNs = timeNs, Unwanted = !view.Recorded, Rest = view.Write };
+                var frame =
+                    new Outgoing { Type = "frame", TimeNs = timeNs, Unwanted = !view.Recorded, Rest = view.Write };
                 if ((plate.Entry = Add(frame)) == null) return;
                 (plate.Seq, plate.InUse) = (plate.Entry.Message.Seq, true);
                 link.Inbox.Remember(plate.Seq, view);
             }
         }
 
-        /// <summary>Hands the plate over, without copying it. If the readback failed, the frame is recorded as lost.</summary>
+        /// <summary>
+        /// Hands the plate over, without copying it. If the readback failed, the frame is recorded as lost.
+        /// </summary>
         public void EndFrame(Plate plate, bool failed = false)
         {
             lock (link)
@@ -183,6 +193,7 @@ namespace Salbridge.Core
                 if (inTrial) EndTrial(latestNs, ofOpenTrial);
                 closed = true;
             }
+            AppDomain.CurrentDomain.ProcessExit -= CloseAtExit;
             darkroom.Close();
             link.Close();
             lock (link)
@@ -190,9 +201,12 @@ namespace Salbridge.Core
                 var losses = new List<string>();
                 Outbox outbox = link.Outbox;
                 if (link.Rejection != null) losses.Add(link.Rejection + ".");
-                if (outbox.Pending > 0) losses.Add($"{outbox.Pending} messages are not saved: no bridge at {options.Address} took them.");
-                if (outbox.Dropped > 0) losses.Add($"{outbox.Dropped} messages were dropped, by a full buffer or a failed readback.");
-                if (link.Refused > 0) losses.Add($"The bridge refused {link.Refused} messages. The first: {link.FirstRefusal}");
+                if (outbox.Pending > 0)
+                    losses.Add($"{outbox.Pending} messages are not saved: no bridge at {options.Address} took them.");
+                if (outbox.Dropped > 0)
+                    losses.Add($"{outbox.Dropped} messages were dropped, by a full buffer or a failed readback.");
+                if (link.Refused > 0)
+                    losses.Add($"The bridge refused {link.Refused} messages. The first: {link.FirstRefusal}");
                 return losses.Count > 0 ? string.Join(" ", losses) : null;
             }
         }

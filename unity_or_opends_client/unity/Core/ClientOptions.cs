@@ -28,7 +28,8 @@ namespace Salbridge.Core
         {
             RequireName("The seat", Seat);
             RequireName("The source", Source);
-            if (!(GazeDelayMs >= 0 && GazeDelayMs <= 1000)) throw new ArgumentException("The gaze delay must be 0 to 1000 ms.");
+            if (!(GazeDelayMs >= 0 && GazeDelayMs <= 1000))
+                throw new ArgumentException("The gaze delay must be 0 to 1000 ms.");
             return (ClientOptions)MemberwiseClone();
         }
 

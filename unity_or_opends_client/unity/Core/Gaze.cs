@@ -42,7 +42,8 @@ namespace Salbridge.Core
             Vector3? direction = Mean(left.Direction, right.Direction);
             return new Gaze
             {
-                Origin = Mean(left.Direction.HasValue ? left.Origin : null, right.Direction.HasValue ? right.Origin : null),
+                Origin =
+                    Mean(left.Direction.HasValue ? left.Origin : null, right.Direction.HasValue ? right.Origin : null),
                 Direction = direction.HasValue ? Vector3.Normalize(direction.Value) : (Vector3?)null,
                 Left = left,
                 Right = right,

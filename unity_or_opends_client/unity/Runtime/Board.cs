@@ -20,7 +20,8 @@ namespace Salbridge
             back = new Quad(order, 20, 24, 30, 225);
             Object.DontDestroyOnLoad(text.gameObject);
             text.font = Resources.GetBuiltinResource<Font>("LegacyRuntime.ttf");
-            (text.fontSize, text.characterSize, text.richText) = (FontSize, 10f / FontSize, false);  // a letter is 1 high
+            // a letter is 1 high
+            (text.fontSize, text.characterSize, text.richText) = (FontSize, 10f / FontSize, false);
             (text.anchor, text.alignment) = (TextAnchor.MiddleCenter, TextAlignment.Center);
             letters = text.GetComponent<MeshRenderer>();
             (letters.sharedMaterial, letters.sortingOrder) = (text.font.material, order + 1);

@@ -64,8 +64,10 @@ namespace Salbridge
 
         void OnEnable()
         {
-            if (head == null) throw new InvalidOperationException("salbridge: give the Bridge the participant's camera as Head.");
-            if (captureCamera == head) throw new InvalidOperationException("salbridge: Capture Camera must not be the Head.");
+            if (head == null)
+                throw new InvalidOperationException("salbridge: give the Bridge the participant's camera as Head.");
+            if (captureCamera == head)
+                throw new InvalidOperationException("salbridge: Capture Camera must not be the Head.");
             if (rig == null) rig = head.transform;
             string sceneName = gameObject.scene.name;
             var scenery = new Scenery(rig, head.transform, string.IsNullOrEmpty(sceneName) ? "unnamed" : sceneName);
@@ -79,12 +81,16 @@ namespace Salbridge
                 Scenarios = scenery.Scenarios.ToArray(),
                 Warn = text => Debug.LogWarning("salbridge: " + text),
             });
-            (Stage, Signs, Census, panels, mayMove) = (new Stage(Client, scenery), new Signs(), new Census(labels), new Panels(), true);
+            (Stage, Signs, Census, panels, mayMove) =
+                (new Stage(Client, scenery), new Signs(), new Census(labels), new Panels(), true);
             Studio = new Studio(Client, Census, head, captureCamera, fovDeg);
             puppeteer = new Puppeteer(Census, rig, head.transform);
             if (string.IsNullOrWhiteSpace(participant)) return;
             string chosen = string.IsNullOrWhiteSpace(scenario) ? scenery.Scenarios.First() : scenario;
-            Stage.Begin(new TrialTask { Participant = participant, Scenario = chosen, Context = context.ToCore(), Overlay = overlay });
+            Stage.Begin(new TrialTask
+            {
+                Participant = participant, Scenario = chosen, Context = context.ToCore(), Overlay = overlay
+            });
         }
 
         void LateUpdate()
@@ -116,7 +122,9 @@ namespace Salbridge
                 if (mover != null) mover.enabled = allowed;
         }
 
-        /// <summary>Returns whether the participant's frame was due. Pedestrians take the other display frames.</summary>
+        /// <summary>
+        /// Returns whether the participant's frame was due. Pedestrians take the other display frames.
+        /// </summary>
         bool Shoot(long nowNs, in Placement eyes)
         {
             if (Studio.Free(size) is Film own && Stage.Frames.Due(nowNs))
@@ -129,7 +137,11 @@ namespace Salbridge
             {
                 if (shots == PedestrianShotsAtOnce || !(Studio.Free(pedestrianSize) is Film film)) break;
                 if (!each.Frames.Due(nowNs)) continue;
-                var view = new View { Placement = each.Head, Camera = each.CameraName, Pedestrian = each.context.ToCore(), Record = each.record };
+                var view = new View
+                {
+                    Placement = each.Head, Camera = each.CameraName,
+                    Pedestrian = each.context.ToCore(), Record = each.record
+                };
                 Studio.Shoot(film, nowNs, view, panels.Renderers.Concat(each.GetComponentsInChildren<Renderer>()));
                 shots++;
             }

@@ -19,8 +19,10 @@ namespace Salbridge
 
         public unsafe Film(int width, int height, float fovDeg)
         {
-            colourTarget = new RenderTexture(width, height, 24, RenderTextureFormat.ARGB32, RenderTextureReadWrite.Default);
-            shapeTarget = new RenderTexture(width, height, 24, RenderTextureFormat.RGFloat, RenderTextureReadWrite.Linear);
+            colourTarget =
+                new RenderTexture(width, height, 24, RenderTextureFormat.ARGB32, RenderTextureReadWrite.Default);
+            shapeTarget =
+                new RenderTexture(width, height, 24, RenderTextureFormat.RGFloat, RenderTextureReadWrite.Linear);
             colourTarget.Create();
             shapeTarget.Create();
             colour = new NativeArray<byte>(4 * width * height, Allocator.Persistent);
@@ -29,7 +31,9 @@ namespace Salbridge
             Fov = Fov.Across(fovDeg, width, height);
         }
 
-        /// <summary>Renders at once. Some display frames later, <paramref name="done"/> is told whether it failed.</summary>
+        /// <summary>
+        /// Renders at once. Some display frames later, <paramref name="done"/> is told whether it failed.
+        /// </summary>
         public void Expose(Camera camera, ShapePass shapePass, in Placement from, Action<bool> done)
         {
             camera.transform.Put(from);
@@ -37,7 +41,8 @@ namespace Salbridge
             camera.aspect = (float)Plate.Width / Plate.Height;
             camera.fieldOfView = 2 * Fov.Up * Mathf.Rad2Deg;
             var request = new RenderPipeline.StandardRequest { destination = colourTarget };
-            if (RenderPipeline.SupportsRenderRequest(camera, request)) RenderPipeline.SubmitRenderRequest(camera, request);
+            if (RenderPipeline.SupportsRenderRequest(camera, request))
+                RenderPipeline.SubmitRenderRequest(camera, request);
             else camera.Render();
             shapePass.Draw(camera, shapeTarget);
 

@@ -39,7 +39,8 @@ namespace Salbridge
 
         Transform WholeOf(Transform part)
         {
-            while (Holds(part.parent) && !part.TryGetComponent(out Rigidbody _) && !part.TryGetComponent(out Animator _))
+            while (Holds(part.parent) && !part.TryGetComponent(out Rigidbody _)
+                && !part.TryGetComponent(out Animator _))
                 part = part.parent;
             return part;
         }

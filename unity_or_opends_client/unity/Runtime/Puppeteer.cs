@@ -36,7 +36,8 @@ namespace Salbridge
             }
             foreach (Actor actor in census.Actors.Where(actor => actor.Root != null && actor.Label.Moves()).ToList())
             {
-                if (head.IsChildOf(actor.Root) || actor.Root.gameObject.activeSelf == shown.Contains(actor.Root)) continue;
+                if (head.IsChildOf(actor.Root) || actor.Root.gameObject.activeSelf == shown.Contains(actor.Root))
+                    continue;
                 Remember(actor.Root);
                 actor.Root.gameObject.SetActive(shown.Contains(actor.Root));
             }

@@ -8,11 +8,15 @@ namespace Salbridge
     /// <summary>A picture that hangs in the world, and is drawn over it.</summary>
     internal sealed class Quad : IDisposable
     {
-        readonly Texture2D texture = new Texture2D(1, 1, TextureFormat.RGBA32, false) { wrapMode = TextureWrapMode.Clamp };
+        readonly Texture2D texture =
+            new Texture2D(1, 1, TextureFormat.RGBA32, false) { wrapMode = TextureWrapMode.Clamp };
         readonly Material material = new Material(Resources.Load<Shader>("Salbridge/Panel"));
         readonly Mesh mesh = new Mesh
         {
-            vertices = new[] { new Vector3(-.5f, -.5f), new Vector3(-.5f, .5f), new Vector3(.5f, .5f), new Vector3(.5f, -.5f) },
+            vertices = new[]
+            {
+                new Vector3(-.5f, -.5f), new Vector3(-.5f, .5f), new Vector3(.5f, .5f), new Vector3(.5f, -.5f)
+            },
             uv = new[] { new Vector2(0, 0), new Vector2(0, 1), new Vector2(1, 1), new Vector2(1, 0) },
             triangles = new[] { 0, 1, 2, 0, 2, 3 },
         };

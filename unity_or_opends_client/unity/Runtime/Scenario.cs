@@ -5,8 +5,8 @@ using UnityEngine;
 namespace Salbridge
 {
     /// <summary>
-    /// A scenario that has this object's name. Keep the object inactive, with its traffic as children: each trial gets a
-    /// fresh copy, after UnityEngine.Random is seeded.
+    /// A scenario that has this object's name. Keep the object inactive, with its traffic as children: each trial gets
+    /// a fresh copy, after UnityEngine.Random is seeded.
     /// </summary>
     [AddComponentMenu("salbridge/Scenario"), DisallowMultipleComponent]
     public sealed class Scenario : MonoBehaviour
@@ -21,10 +21,12 @@ namespace Salbridge
         internal Site Site()
         {
             var site = new Site { Goal = goal != null ? goal.position.ToCore() : (System.Numerics.Vector3?)null };
-            Vector3[] corners = { new Vector3(-1, 0, -1), new Vector3(1, 0, -1), new Vector3(1, 0, 1), new Vector3(-1, 0, 1) };
+            Vector3[] corners =
+                { new Vector3(-1, 0, -1), new Vector3(1, 0, -1), new Vector3(1, 0, 1), new Vector3(-1, 0, 1) };
             foreach (BoxCollider road in Array.FindAll(roads, road => road != null))
             {
-                Vector3 InWorld(Vector3 corner) => road.transform.TransformPoint(road.center + Vector3.Scale(road.size / 2, corner));
+                Vector3 InWorld(Vector3 corner) =>
+                    road.transform.TransformPoint(road.center + Vector3.Scale(road.size / 2, corner));
                 site.Areas.Add((Label.Road, Array.ConvertAll(corners, corner => InWorld(corner).ToCore())));
             }
             return site;

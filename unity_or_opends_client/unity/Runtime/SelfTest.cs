@@ -6,7 +6,9 @@ using UnityEngine.Rendering;
 
 namespace Salbridge
 {
-    /// <summary>Checks the rig, the scale, and the whole way of a picture through this pipeline and graphics API.</summary>
+    /// <summary>
+    /// Checks the rig, the scale, and the whole way of a picture through this pipeline and graphics API.
+    /// </summary>
     internal static class SelfTest
     {
         public static void Run(Bridge bridge)
@@ -25,20 +27,25 @@ namespace Salbridge
         static IEnumerable<string> Rig(Bridge bridge)
         {
             Transform head = bridge.head.transform;
-            if (!head.IsChildOf(bridge.rig)) yield return "Head is not inside Rig, so nothing can carry the participant.";
+            if (!head.IsChildOf(bridge.rig))
+                yield return "Head is not inside Rig, so nothing can carry the participant.";
             if (Vector3.Distance(head.lossyScale, Vector3.one) > 0.01f)
-                yield return $"The head's scale is {head.lossyScale}. Set it and its parents to 1, so that a unit is a metre.";
+                yield return $"The head's scale is {head.lossyScale}. Set it and its parents to 1.";
             if (head.parent != null && Vector3.Angle(head.parent.up, Vector3.up) > 1) yield return "The rig is tilted.";
-            float heightM = Physics.RaycastAll(head.position, Vector3.down, Mathf.Infinity, ~0, QueryTriggerInteraction.Ignore)
-                .Where(hit => !hit.transform.IsChildOf(bridge.rig)).Select(hit => hit.distance).DefaultIfEmpty(float.NaN).Min();
-            if (float.IsNaN(heightM)) Debug.Log("salbridge self-test: no collider is below the head, so its height is unchecked.");
+            float heightM = Physics
+                .RaycastAll(head.position, Vector3.down, Mathf.Infinity, ~0, QueryTriggerInteraction.Ignore)
+                .Where(hit => !hit.transform.IsChildOf(bridge.rig))
+                .Select(hit => hit.distance).DefaultIfEmpty(float.NaN).Min();
+            if (float.IsNaN(heightM))
+                Debug.Log("salbridge self-test: no collider is below the head, so its height is unchecked.");
             if (heightM < 0.9f || heightM > 2.2f)
-                yield return $"The eyes are {heightM:0.00} above the ground. Wear the headset, and check the rig's camera offset.";
+                yield return $"The eyes are {heightM:0.00} above the ground. Is the rig's camera offset right?";
             if (!(XrDevices.Head is Placement tracked)) yield break;
-            if (bridge.rig == head) yield return "Rig must be a parent of Head, since the headset overwrites the head's pose.";
+            if (bridge.rig == head)
+                yield return "Rig must be a parent of Head, since the headset overwrites the head's pose.";
             if (Quaternion.Angle(head.localRotation, tracked.Rotation.ToUnity()) > 3
                 || Vector3.Distance(head.localPosition, tracked.Position.ToUnity()) > 0.05f)
-                yield return "Head is offset from the headset's pose, so gaze would miss. Choose the tracked camera itself.";
+                yield return "Head is offset from the headset, so gaze would miss. Choose the tracked camera.";
             if (bridge.gaze == Bridge.GazeSource.OpenXR && XrDevices.Gaze() == null)
                 yield return "OpenXR has no eye tracker. Add the Eye Gaze Interaction Profile in Project Settings.";
         }
@@ -46,30 +53,34 @@ namespace Salbridge
         static IEnumerable<string> Scene(Bridge bridge)
         {
             Renderer[] unlabelled = bridge.Census.Refresh()
-                .Where(part => Census.IsSolid(part) && bridge.Census.CodeOf(part) == 0 && !part.name.StartsWith("salbridge"))
+                .Where(part => Census.IsSolid(part) && bridge.Census.CodeOf(part) == 0
+                    && !part.name.StartsWith("salbridge"))
                 .OrderByDescending(part => part.bounds.size.magnitude).ToArray();
             if (unlabelled.Length > 0)
             {
                 string largest = string.Join(", ", unlabelled.Take(8).Select(part => part.name));
-                Debug.LogWarning($"salbridge self-test: {unlabelled.Length} renderers have no class. The largest: {largest}.");
+                Debug.LogWarning(
+                    $"salbridge self-test: {unlabelled.Length} renderers have no class. The largest: {largest}.");
             }
             foreach (Actor actor in bridge.Census.Actors.Where(actor => actor.Present))
             {
                 Vector3 size = actor.Thing.Size.Value.ToUnity();
                 if (actor.Label == Label.Car && (size.z < 2.3f || size.z > 7 || size.x > size.z)
                     || actor.Label == Label.Person && (size.y < 0.8f || size.y > 2.4f))
-                    yield return $"{actor.Root.name} measures {size}. It should be one {actor.Label} in metres, facing +Z.";
+                    yield return $"{actor.Root.name} measures {size}: not one {actor.Label} in metres, facing +Z.";
             }
         }
 
         static IEnumerable<string> Picture(Bridge bridge)
         {
-            if (!SystemInfo.supportsAsyncGPUReadback) return new[] { "This graphics API has no asynchronous readback." };
+            if (!SystemInfo.supportsAsyncGPUReadback)
+                return new[] { "This graphics API has no asynchronous readback." };
             Camera camera = bridge.Studio.Camera;
             var usual = (camera.clearFlags, camera.backgroundColor, camera.cullingMask, camera.farClipPlane);
             (camera.clearFlags, camera.backgroundColor) = (CameraClearFlags.SolidColor, Color.black);
             (camera.cullingMask, camera.farClipPlane) = (1, 2 * TestCard.DistanceM);
-            var aloft = Placement.Facing(bridge.head.transform.ToCore().Position + 1000 * Vector3.up.ToCore(), Vector3.one.ToCore());
+            var aloft = Placement.Facing(
+                bridge.head.transform.ToCore().Position + 1000 * Vector3.up.ToCore(), Vector3.one.ToCore());
             using var card = new Quad(0, TestCard.Colour);
             using var film = new Film(64, 64, TestCard.FovDeg);
             card.Renderer.gameObject.AddComponent<Labelled>().label = TestCard.CardLabel;

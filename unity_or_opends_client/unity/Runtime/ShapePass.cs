@@ -62,18 +62,23 @@ namespace Salbridge
             foreach (LODGroup group in Object.FindObjectsByType<LODGroup>(FindObjectsSortMode.None))
             {
                 if (!group.enabled) continue;
-                Vector3 scale = group.transform.lossyScale, place = group.transform.TransformPoint(group.localReferencePoint);
-                float size = group.size * Mathf.Max(Mathf.Abs(scale.x), Mathf.Max(Mathf.Abs(scale.y), Mathf.Abs(scale.z)));
+                Vector3 scale = group.transform.lossyScale;
+                Vector3 place = group.transform.TransformPoint(group.localReferencePoint);
+                float size =
+                    group.size * Mathf.Max(Mathf.Abs(scale.x), Mathf.Max(Mathf.Abs(scale.y), Mathf.Abs(scale.z)));
                 float share = zoom * size / Vector3.Distance(place, camera.transform.position);
                 LOD[] levels = group.GetLODs();
                 int shown = Array.FindIndex(levels, level => share >= level.screenRelativeTransitionHeight);
                 foreach (LOD level in levels) otherDetail.UnionWith(level.renderers);
                 if (shown >= 0)
-                    otherDetail.ExceptWith(levels[Mathf.Clamp(QualitySettings.maximumLODLevel, shown, levels.Length - 1)].renderers);
+                    otherDetail.ExceptWith(
+                        levels[Mathf.Clamp(QualitySettings.maximumLODLevel, shown, levels.Length - 1)].renderers);
             }
         }
 
-        /// <summary>Leaves and fences keep their holes, and two-sided surfaces their backs. Glass counts as solid.</summary>
+        /// <summary>
+        /// Leaves and fences keep their holes, and two-sided surfaces their backs. Glass counts as solid.
+        /// </summary>
         Material For(Material original)
         {
             if (special.TryGetValue(original, out Material made)) return made;
@@ -87,7 +92,8 @@ namespace Salbridge
             bool cut = original.renderQueue < (int)RenderQueue.Transparent && original.HasFloat("_Cutoff");
             made.SetFloat("_Cutoff", cut ? original.GetFloat("_Cutoff") : 0.1f);
             made.mainTexture = original.GetTexture(map);
-            (made.mainTextureScale, made.mainTextureOffset) = (original.GetTextureScale(map), original.GetTextureOffset(map));
+            (made.mainTextureScale, made.mainTextureOffset) =
+                (original.GetTextureScale(map), original.GetTextureOffset(map));
             return made;
         }
 

@@ -26,7 +26,8 @@ namespace Salbridge
 
         internal Placement Head => eyes != null
             ? eyes.ToCore()
-            : new Placement((transform.position + EyeHeightM * Vector3.up).ToCore(), (gaze ?? transform.rotation).ToCore());
+            : new Placement(
+                (transform.position + EyeHeightM * Vector3.up).ToCore(), (gaze ?? transform.rotation).ToCore());
 
         void OnEnable()
         {

@@ -5,7 +5,9 @@ using UnityEngine.XR;
 
 namespace Salbridge
 {
-    /// <summary>The headset, OpenXR's Eye Gaze Interaction Profile, and the button that goes on from an instruction.</summary>
+    /// <summary>
+    /// The headset, OpenXR's Eye Gaze Interaction Profile, and the button that goes on from an instruction.
+    /// </summary>
     internal static class XrDevices
     {
         static readonly InputFeatureUsage<Vector3> GazePosition = new InputFeatureUsage<Vector3>("gazePosition");
@@ -14,7 +16,8 @@ namespace Salbridge
 
         /// <summary>In tracking space.</summary>
         public static Placement? Head =>
-            Read(InputDevices.GetDeviceAtXRNode(XRNode.CenterEye), CommonUsages.centerEyePosition, CommonUsages.centerEyeRotation);
+            Read(InputDevices.GetDeviceAtXRNode(XRNode.CenterEye), CommonUsages.centerEyePosition,
+                CommonUsages.centerEyeRotation);
 
         /// <summary>Null without an eye tracker. OpenXR gives it in tracking space, so the rig plays no part.</summary>
         public static Gaze? Gaze()
@@ -38,8 +41,10 @@ namespace Salbridge
             return Found.Exists(device => device.TryGetFeatureValue(CommonUsages.triggerButton, out bool held) && held);
         }
 
-        static Placement? Read(InputDevice device, InputFeatureUsage<Vector3> position, InputFeatureUsage<Quaternion> rotation) =>
-            device.TryGetFeatureValue(position, out Vector3 place) && device.TryGetFeatureValue(rotation, out Quaternion turn)
+        static Placement? Read(
+            InputDevice device, InputFeatureUsage<Vector3> position, InputFeatureUsage<Quaternion> rotation) =>
+            device.TryGetFeatureValue(position, out Vector3 place)
+                && device.TryGetFeatureValue(rotation, out Quaternion turn)
                 ? new Placement(place.ToCore(), turn.ToCore())
                 : (Placement?)null;
     }

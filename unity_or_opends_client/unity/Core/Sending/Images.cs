@@ -16,7 +16,8 @@ namespace Salbridge.Core
         {
             (Width, Height) = (plate.Width, plate.Height);
             Parts = new byte[CountFor(plate)][];
-            for (int i = 0; i < Parts.Length; i++) Bytes += (Parts[i] = new byte[Width * Height * Kinds[i].bytes]).Length;
+            for (int i = 0; i < Parts.Length; i++)
+                Bytes += (Parts[i] = new byte[Width * Height * Kinds[i].bytes]).Length;
         }
 
         static int CountFor(Plate plate) => plate.Shapes == default ? 1 : Kinds.Length;

@@ -73,7 +73,8 @@ namespace Salbridge.Core
                     {
                         connection.Connect(host, port, closing.Token);
                         lock (this) (broken, probe, helloNs) = (false, null, Client.NowNs - HelloEveryNs);
-                        reader = new Thread(() => Listen(connection)) { IsBackground = true, Name = "salbridge receiver" };
+                        reader =
+                            new Thread(() => Listen(connection)) { IsBackground = true, Name = "salbridge receiver" };
                         reader.Start();
                         while (SendNext(connection)) { }
                     }
@@ -84,7 +85,8 @@ namespace Salbridge.Core
                 if (Volatile.Read(ref leaving) || closing.Token.WaitHandle.WaitOne(100)) return;
                 if (toldAway || Client.NowNs - heardNs < AwayNs) continue;
                 toldAway = true;
-                options.Warn($"No bridge answers at {options.Address}. Start `salbridge serve`; the buffer waits for it.");
+                options.Warn(
+                    $"No bridge answers at {options.Address}. Start `salbridge serve`; the buffer waits for it.");
             }
         }
 
@@ -113,10 +115,12 @@ namespace Salbridge.Core
             if (!Outbox.AwaitsAck) progressNs = nowNs;
             if (!leaving && nowNs - Math.Min(heardNs, progressNs) > SilenceNs) Greeted = false;
             if (leaving) plain = new Fields { ["type"] = "bye" };
-            else if (probe != null) plain = new Fields { ["type"] = "echo", ["bridge_ns"] = probe, ["time_ns"] = nowNs };
+            else if (probe != null)
+                plain = new Fields { ["type"] = "echo", ["bridge_ns"] = probe, ["time_ns"] = nowNs };
             else if (Greeted) return Outbox.TryNext(out message);
             else if (nowNs - helloNs < HelloEveryNs) return false;
-            else (plain, message, helloNs) = (options.Hello(stream, Outbox.SavedSeq + 1), Outbox.SavedTrial ?? default, nowNs);
+            else (plain, message, helloNs) =
+                (options.Hello(stream, Outbox.SavedSeq + 1), Outbox.SavedTrial ?? default, nowNs);
             probe = null;
             return true;
         }
@@ -193,7 +197,9 @@ namespace Salbridge.Core
                         break;
                     case "resync": Greeted = false; break;
                     case "probe": probe = fields.NeededInteger("bridge_ns"); break;
-                    case "refusal": warning = NoteRefusal(fields.NeededText("reason"), fields.Integer("refused_seq")); break;
+                    case "refusal":
+                        warning = NoteRefusal(fields.NeededText("reason"), fields.Integer("refused_seq"));
+                        break;
                     case "command": Inbox.Add(new Command(fields), message[0]); break;
                     case "steering": Inbox.Steering[fields.NeededText("camera")] = new Steering(fields); break;
                     case "pose": Inbox.Posing = posing; break;

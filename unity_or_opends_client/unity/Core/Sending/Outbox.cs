@@ -17,8 +17,8 @@ namespace Salbridge.Core
     }
 
     /// <summary>
-    /// The numbered messages that are not yet on the bridge's disk, as a linked list. Numbers stay contiguous: a message
-    /// that must be dropped gives its number to a gap. The caller holds the lock.
+    /// The numbered messages that are not yet on the bridge's disk, as a linked list. Numbers stay contiguous: a
+    /// message that must be dropped gives its number to a gap. The caller holds the lock.
     /// </summary>
     internal sealed class Outbox
     {
@@ -132,7 +132,9 @@ namespace Salbridge.Core
                 if (oldest == null) newest = null;
                 window -= entry.SentBytes;
                 if (entry.Message.IsTrial)
-                    SavedTrial = entry.Message.Type == "trial_start" && !entry.Refused ? entry.Message : (Outgoing?)null;
+                    SavedTrial = entry.Message.Type == "trial_start" && !entry.Refused
+                        ? entry.Message
+                        : (Outgoing?)null;
                 if (entry.Message.Images is Images images)
                 {
                     imageBytes -= images.Bytes;
@@ -146,7 +148,8 @@ namespace Salbridge.Core
         void Retire(Entry entry)
         {
             bytes -= entry.Bytes;
-            (entry.Message, entry.Next, entry.SentBytes, entry.Unreported, entry.Refused) = (default, null, 0, 0, false);
+            (entry.Message, entry.Next, entry.SentBytes, entry.Unreported, entry.Refused) =
+                (default, null, 0, 0, false);
             if (spare.Count < SpareEntries) spare.Push(entry);
         }
 
@@ -157,7 +160,8 @@ namespace Salbridge.Core
             if (lost.Type == "gap") return;
             imageBytes -= lost.Images?.Bytes ?? 0;
             bytes += EntryBytes - entry.Bytes;
-            entry.Message = new Outgoing { Type = "gap", Seq = lost.Seq, TimeNs = lost.TimeNs, Unwanted = lost.Unwanted };
+            entry.Message =
+                new Outgoing { Type = "gap", Seq = lost.Seq, TimeNs = lost.TimeNs, Unwanted = lost.Unwanted };
             (entry.Bytes, entry.Unreported) = (EntryBytes, lost.Unwanted ? 0 : 1);
         }
 

@@ -55,7 +55,9 @@ namespace Salbridge.Core
         }
     }
 
-    /// <summary>Says what hangs where in the participant's view. No frame holds any of it. What is null is not shown.</summary>
+    /// <summary>
+    /// Says what hangs where in the participant's view. No frame holds any of it. What is null is not shown.
+    /// </summary>
     public sealed class Signs
     {
         public const int TargetPixels = 128;
@@ -98,41 +100,51 @@ namespace Salbridge.Core
         {
             float left = MathF.Tan(view.Fov.Left) * OverlayM, right = MathF.Tan(view.Fov.Right) * OverlayM;
             float up = MathF.Tan(view.Fov.Up) * OverlayM, down = MathF.Tan(view.Fov.Down) * OverlayM;
-            return new Panel(view.Placement.Moved((left + right) / 2, (up + down) / 2, OverlayM), right - left, up - down);
+            return new Panel(
+                view.Placement.Moved((left + right) / 2, (up + down) / 2, OverlayM), right - left, up - down);
         }
 
-        /// <summary>It stands still in the world, which is easier to read and to bear, and below what must be seen.</summary>
+        /// <summary>
+        /// It stands still in the world, which is easier to read and to bear, and below what must be seen.
+        /// </summary>
         void HangText(Stage stage, in Placement head)
         {
             Placement level = Placement.Facing(head.Position, head.Forward);
             bool turned = stage.Site == null && Vector3.Dot(level.Forward, hungFor.Forward) < 0.6f;
             bool lost = stage.Target == null && (turned || Vector3.Distance(head.Position, hungFor.Position) > 0.5f);
             if (!lost && shown == (stage.Text, stage.Phase)) return;
-            if (shown.text != stage.Text) Text = string.IsNullOrWhiteSpace(stage.Text) ? null : new Notice(stage.Text, 0.08f);
+            if (shown.text != stage.Text)
+                Text = string.IsNullOrWhiteSpace(stage.Text) ? null : new Notice(stage.Text, 0.08f);
             (shown, hungFor, TextPanel) = ((stage.Text, stage.Phase), level, null);
             if (Text == null) return;
             float drop = stage.Phase is Phase.Cue or Phase.Running ? Text.Height / 2 + 0.3f : 0.1f;
-            TextPanel = new Panel((stage.Target == null ? level : head).Moved(0, -drop, TextM), Text.Width, Text.Height);
+            TextPanel =
+                new Panel((stage.Target == null ? level : head).Moved(0, -drop, TextM), Text.Width, Text.Height);
         }
 
         /// <summary>Above the goal, so that a look at it is a look at something that the frames show.</summary>
         void HangCountdown(Stage stage, in Placement head)
         {
             int? seconds = stage.CountdownS is float left ? (int)Math.Max(0, Math.Ceiling(left)) : (int?)null;
-            if (seconds != shownSeconds) Countdown = seconds == null ? null : new Notice($"{seconds / 60}:{seconds % 60:00}", 0.6f);
+            if (seconds != shownSeconds)
+                Countdown = seconds == null ? null : new Notice($"{seconds / 60}:{seconds % 60:00}", 0.6f);
             (shownSeconds, CountdownPanel) = (seconds, null);
             if (Countdown == null) return;
             Vector3 place = stage.Site?.Goal + 3 * Vector3.UnitY ?? head.ToWorld(new Vector3(0, 4, 15));
-            CountdownPanel = new Panel(Placement.Facing(place, place - head.Position), Countdown.Width, Countdown.Height);
+            CountdownPanel =
+                new Panel(Placement.Facing(place, place - head.Position), Countdown.Width, Countdown.Height);
         }
 
-        /// <summary>RGBA of a bull's eye with a cross, which holds the eyes stillest (Thaler and others, 2013).</summary>
+        /// <summary>
+        /// RGBA of a bull's eye with a cross, which holds the eyes stillest (Thaler and others, 2013).
+        /// </summary>
         public static byte[] TargetPicture()
         {
             var pixels = new byte[4 * TargetPixels * TargetPixels];
             for (int i = 0; i < pixels.Length / 4; i++)
             {
-                Vector2 at = Vector2.Abs(new Vector2(i % TargetPixels + 0.5f, i / TargetPixels + 0.5f) * 2 / TargetPixels - Vector2.One);
+                Vector2 at = Vector2.Abs(
+                    new Vector2(i % TargetPixels + 0.5f, i / TargetPixels + 0.5f) * 2 / TargetPixels - Vector2.One);
                 bool black = at.Length() < 0.14f || at.Length() < 0.8f && Math.Min(at.X, at.Y) > 0.14f;
                 pixels.AsSpan(4 * i, 3).Fill(black ? (byte)0 : (byte)255);
                 pixels[4 * i + 3] = at.Length() < 1 ? (byte)255 : (byte)0;

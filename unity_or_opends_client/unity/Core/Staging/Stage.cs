@@ -53,7 +53,9 @@ namespace Salbridge.Core
         public bool MayMove => Walking || Phase == Phase.Idle;
         /// <summary>Leaving is the only end of a trial that has no goal, no limit and no study.</summary>
         public Outcome OutcomeOnLeaving =>
-            Recording && Site?.Goal == null && Task.LimitS == null && Task.Step == null ? Outcome.Completed : Outcome.Interrupted;
+            Recording && Site?.Goal == null && Task.LimitS == null && Task.Step == null
+                ? Outcome.Completed
+                : Outcome.Interrupted;
 
         public Stage(Client client, IScenery scenery) => (this.client, this.scenery) = (client, scenery);
 
@@ -76,7 +78,8 @@ namespace Salbridge.Core
             {
                 if (command.Name == "run") Begin(TrialTask.Of(command.Arguments));
                 else if (command.Name == "proceed") Proceed();
-                else if (command.Name == "stop" && Phase != Phase.Posed) Stop(Outcome.Aborted, command.Arguments.Text("text"));
+                else if (command.Name == "stop" && Phase != Phase.Posed)
+                    Stop(Outcome.Aborted, command.Arguments.Text("text"));
             }
             catch (Exception error) when (error is InvalidDataException or ArgumentException)
             {
@@ -113,7 +116,8 @@ namespace Salbridge.Core
                 endedNs = timeNs;
             }
             bool open = Site != null;
-            (Phase, Task, Site, Posing, Target, CountdownS, Text) = (Phase.Idle, null, null, null, null, null, text ?? "");
+            (Phase, Task, Site, Posing, Target, CountdownS, Text) =
+                (Phase.Idle, null, null, null, null, null, text ?? "");
             if (open) scenery.Close();
         }
 
@@ -150,7 +154,8 @@ namespace Salbridge.Core
         void Walk(float elapsedS, in Placement head)
         {
             CountdownS = Task.CountdownS - elapsedS;
-            bool atGoal = Site?.Goal is Vector3 goal && ((goal - head.Position) * new Vector3(1, 0, 1)).Length() < GoalM;
+            bool atGoal = Site?.Goal is Vector3 goal
+                && ((goal - head.Position) * new Vector3(1, 0, 1)).Length() < GoalM;
             setOut |= !atGoal;  // an engine may take some frames to carry them away from the last trial's goal
             if (Recording && atGoal && setOut) Stop(Outcome.Completed);
             else if (elapsedS >= Task.LimitS) Stop(Recording ? Outcome.Aborted : Outcome.Completed);
@@ -165,7 +170,8 @@ namespace Salbridge.Core
             {
                 Aim aim = Task.Targets[index];
                 Vector3 inHead = aim.Direction * Task.TargetDistanceM;
-                (Target, TargetOnHead, Text, aimsShown) = (aim.Shake ? head.ToWorld(inHead) : inHead, !aim.Shake, aim.Text, index + 1);
+                (Target, TargetOnHead, Text, aimsShown) =
+                    (aim.Shake ? head.ToWorld(inHead) : inHead, !aim.Shake, aim.Text, index + 1);
                 client.SendTarget(timeNs, Target.Value, TargetOnHead);
             }
         }

@@ -19,9 +19,11 @@ namespace Salbridge.Core
 
         internal Aim(Fields fields)
         {
-            float left = (fields.Number("left_deg") ?? 0) * MathF.PI / 180, up = (fields.Number("up_deg") ?? 0) * MathF.PI / 180;
+            float left = (fields.Number("left_deg") ?? 0) * MathF.PI / 180;
+            float up = (fields.Number("up_deg") ?? 0) * MathF.PI / 180;
             Direction = new Vector3(-MathF.Sin(left) * MathF.Cos(up), MathF.Sin(up), MathF.Cos(left) * MathF.Cos(up));
-            (Seconds, Shake, Text) = (fields.Number("seconds") ?? 0, fields.Flag("shake") ?? false, fields.Text("text") ?? "");
+            (Seconds, Shake, Text) =
+                (fields.Number("seconds") ?? 0, fields.Flag("shake") ?? false, fields.Text("text") ?? "");
         }
     }
 

@@ -9,6 +9,7 @@ namespace Salbridge.Samples
 
         void Start() => speed = Random.Range(8f, 14f);
 
-        void Update() => transform.position += transform.forward * (transform.position.x > 60 ? -120 : speed * Time.deltaTime);
+        void Update() =>
+            transform.position += transform.forward * (transform.position.x > 60 ? -120 : speed * Time.deltaTime);
     }
 }

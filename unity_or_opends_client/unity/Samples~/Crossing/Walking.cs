@@ -10,7 +10,8 @@ namespace Salbridge.Samples
         void OnGUI()
         {
             Event input = Event.current;
-            if (input.button == 1 && input.type is EventType.MouseDown or EventType.MouseUp) walking = input.type == EventType.MouseDown;
+            if (input.button == 1 && input.type is EventType.MouseDown or EventType.MouseUp)
+                walking = input.type == EventType.MouseDown;
             if (input.type != EventType.MouseDrag) return;
             Vector3 angles = transform.eulerAngles;
             transform.rotation = Quaternion.Euler(angles.x + input.delta.y / 5, angles.y + input.delta.x / 5, 0);
@@ -20,7 +21,8 @@ namespace Salbridge.Samples
 
         void Update()
         {
-            if (walking) transform.position += Quaternion.Euler(0, transform.eulerAngles.y, 0) * Vector3.forward * (1.4f * Time.deltaTime);
+            Vector3 ahead = Quaternion.Euler(0, transform.eulerAngles.y, 0) * Vector3.forward;
+            if (walking) transform.position += ahead * (1.4f * Time.deltaTime);
         }
     }
 }

@@ -8,8 +8,8 @@ using ViveSR.anipal.Eye;
 namespace Salbridge.Samples
 {
     /// <summary>
-    /// Sends the Vive Pro Eye's 120 Hz gaze. Put it beside the Bridge, and in the SRanipal Eye Framework choose version 2
-    /// and enable the data callback.
+    /// Sends the Vive Pro Eye's 120 Hz gaze. Put it beside the Bridge, and in the SRanipal Eye Framework choose version
+    /// 2 and enable the data callback.
     /// </summary>
     [RequireComponent(typeof(Bridge))]
     public sealed class SranipalGaze : MonoBehaviour
@@ -31,7 +31,8 @@ namespace Salbridge.Samples
         void Update()
         {
             client = bridge.Client;
-            if (registered != IntPtr.Zero || SRanipal_Eye_Framework.Status != SRanipal_Eye_Framework.FrameworkStatus.WORKING) return;
+            if (registered != IntPtr.Zero
+                || SRanipal_Eye_Framework.Status != SRanipal_Eye_Framework.FrameworkStatus.WORKING) return;
             registered = Marshal.GetFunctionPointerForDelegate(Callback);
             SRanipal_Eye_v2.WrapperRegisterEyeDataCallback(registered);
         }

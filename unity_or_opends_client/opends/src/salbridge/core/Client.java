@@ -24,6 +24,7 @@ public final class Client {
         thread.setDaemon(true);
         return thread;
     });
+    private final Thread atExit = new Thread(this::closeAtExit, "salbridge exit");
     private boolean inTrial, closed;
     private long latestNs = Long.MIN_VALUE;
 
@@ -31,6 +32,12 @@ public final class Client {
         this.options = options.checked();
         link = new Link(this.options);
         darkroom.execute(() -> {}); // or the first frame would pay for starting the thread
+        Runtime.getRuntime().addShutdownHook(atExit);
+    }
+
+    private void closeAtExit() {
+        String losses = close(Outcome.INTERRUPTED);
+        if (losses != null) options.warn.accept(losses);
     }
 
     public boolean isConnected() {
@@ -194,6 +201,11 @@ public final class Client {
             if (closed) return null;
             if (inTrial) endTrial(latestNs, ofOpenTrial);
             closed = true;
+        }
+        try {
+            Runtime.getRuntime().removeShutdownHook(atExit);
+        } catch (IllegalStateException exiting) {
+            // The hook is running, or will find the client closed.
         }
         darkroom.shutdown();
         boolean interrupted = Thread.interrupted();

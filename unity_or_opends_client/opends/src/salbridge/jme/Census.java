@@ -64,7 +64,9 @@ final class Census {
         if (material != null) {
             Texture texture = ShapePass.textureOf(material);
             names.add(material.getName());
-            if (texture != null && texture.getKey() != null) names.add(texture.getKey().getName().replaceAll(".*/", ""));
+            if (texture != null && texture.getKey() != null) {
+                names.add(texture.getKey().getName().replaceAll(".*/", ""));
+            }
         }
         names.removeIf(Objects::isNull);
         return names;

@@ -128,15 +128,16 @@ public class SalbridgeState extends AbstractAppState {
             plate = pedestrianFilm.freePlate(manager.getRenderer());
             Walkers.Walker walker = plate == null ? null : walkers.due(nowNs);
             if (walker == null) break;
-            View view = new View(
-                walker.head(), pedestrianFilm.fov, walker.camera, settings.pedestrianContext, settings.recordPedestrians);
+            View view = new View(walker.head(), pedestrianFilm.fov, walker.camera,
+                settings.pedestrianContext, settings.recordPedestrians);
             send(manager, pedestrianFilm, plate, nowNs, view, panels, walker.actor.body);
         }
         return due;
     }
 
     private void send(RenderManager manager, Film used, Plate plate, long nowNs, View view, Spatial... unseen) {
-        Spatial.CullHint[] hints = Arrays.stream(unseen).map(Spatial::getLocalCullHint).toArray(Spatial.CullHint[]::new);
+        Spatial.CullHint[] hints =
+            Arrays.stream(unseen).map(Spatial::getLocalCullHint).toArray(Spatial.CullHint[]::new);
         for (Spatial each : unseen) each.setCullHint(Spatial.CullHint.Always);
         used.expose(manager, shapePass, view.placement, plate);
         for (int i = 0; i < unseen.length; i++) unseen[i].setCullHint(hints[i]);
