@@ -1,5 +1,6 @@
-"""What each client costs its render thread: python -m benchmarks.clients"""
+"""What each client costs its render thread: python -m benchmarks.clients MODEL"""
 
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,21 +16,22 @@ SIZES = ((320, 180), (1280, 720), (3840, 2160))
 FRAMES = 30
 
 
-def hand_over(runner: Runner, address: str, width: int, height: int) -> list[float]:
-    """Milliseconds for each frame, at 3 fps or slower."""
+def hand_over(runner: Runner, address: str, width: int, height: int) -> np.ndarray:
+    """For each frame, at 3 fps or slower: milliseconds until it is handed over, and until it is answered."""
     runner.call("open", address=address)
     buffers, times = read_back(runner.axes, scene(0, width, height)), []
     for index in range(FRAMES if width < 2000 else FRAMES // 3):
         time.sleep(1 / 3)
         frame = {"time_ns": index, "size": (width, height), "images": buffers, "fov": FOV}
-        times.append(runner.call("frame", **frame, **runner.placed())["ns"] / 1e6)
+        reply = runner.call("frame", **frame, **runner.placed(), answered=True)
+        times.append((reply["ns"], reply["answer_ns"]))
     assert runner.close() is None
-    return times
+    return np.array(times).T / 1e6
 
 
 def main() -> None:
     print(machine())
-    with tempfile.TemporaryDirectory() as scratch, serving("--record", Path(scratch, "recordings")) as address:
+    with tempfile.TemporaryDirectory() as scratch, serving("--record", scratch, "--model", sys.argv[1]) as address:
         for language in AXES:
             build_runner(language, Path(scratch, language))
         for width, height in SIZES:
@@ -38,9 +40,10 @@ def main() -> None:
             print(f"{width}x{height}: copying the four images takes {copy_ms:.3f} ms")
             for language in AXES:
                 runner = Runner(language, runner_line(language, Path(scratch, language)))
-                first, *rest = hand_over(runner, address, width, height)
+                (first, *rest), answers = hand_over(runner, address, width, height)
                 runner.kill()
-                print(f"  {language:7} median {np.median(rest):.3f} ms, worst {max(rest):.3f}, the first {first:.3f}")
+                handed = f"median {np.median(rest):.3f} ms, worst {max(rest):.3f}, the first {first:.3f}"
+                print(f"  {language:7} {handed}; answered after {np.median(answers):.1f} ms")
         runner = Runner("c#", runner_line("c#", Path(scratch, "c#")))
         runner.call("open", address=address)
         eye = next(runner.own(vector)["left"] for vector in MESSAGES["to_bridge"] if "left" in vector["wire"])

@@ -30,7 +30,7 @@ def doctor(record: options.Record = Path("recordings")) -> None:
 def check(
     listen: options.Listen = DEFAULT_ADDRESS,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default a new folder, salbridge-check.")] = None,
-    seconds: Annotated[float, typer.Option(min=0.1, max=8, callback=options.not_nan, help="For each movement.")] = 6.0,
+    seconds: Annotated[float, typer.Option(min=0.1, max=13, callback=options.not_nan, help="For each movement.")] = 6.0,
     as_json: options.Json = False,
 ) -> None:
     """Listen to a simulator in serve's place, prompt for some movements, and say what is wrong with its stream."""
@@ -42,7 +42,7 @@ def check(
     require_unused(folder := out or unused_folder("salbridge-check"))
     with listening(listen, folder) as checking:
         warn_if_exposed(checking.address)
-        tell(f"Listening on {checking.address}. Start the simulator, and put the headset on.")
+        tell(f"Listening on {checking.address}. Start the simulator.")
         findings, picture = checking.conclude(simulator := checking.watch(seconds, tell))
         faults = sum(finding.status == "fault" for finding in findings)
         if as_json:

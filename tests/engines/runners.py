@@ -20,7 +20,7 @@ AXES = {"python": "wire", "c#": "unity", "java": "jme"}
 AT_REST = COORDINATES["rotations"][0]
 
 
-def scene(seed, width=64, height=48):
+def scene(seed, width=66, height=48):
     """Random images, with sky where there is no depth."""
     rng = np.random.default_rng(seed)
     depth = rng.integers(0, 40, (height, width)).astype(np.float32) * 7.25

@@ -141,10 +141,10 @@ def test_the_overlay_covers_what_its_frame_showed_and_only_if_the_plan_says_so(c
         panel, axes = shown["overlay"], COORDINATES["own_axes"][core.axes]
         half = np.multiply(axes["right"], panel["size"][0] / 2) - np.multiply(axes["up"], panel["size"][1] / 2)
         corners = rotate(panel["middle"]["orientation"], [-half, half]) + panel["middle"]["position"]
-        seen = Camera(Lens(m.Fov(*FOV), 64, 48), GOAL, TURNED["wire"]).project(
+        seen = Camera(Lens(m.Fov(*FOV), 66, 48), GOAL, TURNED["wire"]).project(
             np.array([core.point(*c) for c in corners])
         )
-        assert seen == pytest.approx(np.array([(0, 0), (64, 48)]), abs=1e-3)
+        assert seen == pytest.approx(np.array([(0, 0), (66, 48)]), abs=1e-3)
         opacity = np.frombuffer(shown["heat"], np.uint8).reshape(2, 3, 4)[::-1, :, 3]
         assert opacity.tolist() == [[0, 85, 180], [170, 0, 180]]
 

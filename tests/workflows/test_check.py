@@ -18,7 +18,7 @@ from salbridge.simulator.graphics.renderer import Renderer
 from salbridge.simulator.graphics.scenery import build_scenery
 from salbridge.simulator.street.scenario import load_scenario
 from salbridge.simulator.street.world import Street
-from salbridge.workflows.check.run import PROMPTS, listening
+from salbridge.workflows.check.run import BEGIN, PROMPTS, listening
 from tests.rigs import AHEAD, HERE, Stranger, inspect, refusal, salbridge
 
 LENS, SECONDS, IMAGES = wide_lens(320), 14, ("rgb", "classes", "instances", "depth")
@@ -177,6 +177,13 @@ def test_a_right_client_passes_every_check_also_with_a_separate_tracker(films, t
         assert [finding.status for finding in findings] == ["ok"] * 13, findings
 
 
+def test_the_time_before_the_headset_is_put_on_is_no_fault(films, tmp_path):
+    still = next(stream(films))
+    early = (-(10**9) * tick // 60 for tick in range(1500, 0, -1))
+    lying = (each | {"time_ns": time_ns} for time_ns in early for each in (still, {"type": "gaze"}))
+    assert {finding.status for finding in findings_of(tmp_path, ([*lying, *stream(films)], {}))} == {"ok"}
+
+
 def started(launch, *arguments, **options):
     process = launch("check", "--listen", "127.0.0.1:*", *arguments, **options)
     return process, re.search(r"tcp://[\d.:]+\d", process.stdout.readline())[0]
@@ -204,6 +211,6 @@ def test_prompts_reach_the_headset_and_milliseconds_fail_the_command(launch, tmp
             sim.flush() if shown else sim.wait_for_bridge()
             shown += [command.arguments["text"] for command in sim.commands(0.1)]
     said = check.communicate(timeout=60)[0]
-    assert (check.returncode, shown[:-1]) == (1, [*PROMPTS])
+    assert (check.returncode, shown[:-1]) == (1, [BEGIN, *(f"{n}/5 {text}" for n, text in enumerate(PROMPTS, 1))])
     assert re.search(r"FAULT .* must be nanoseconds", said)
     assert "\x1b" not in said

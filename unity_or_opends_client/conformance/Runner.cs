@@ -165,7 +165,9 @@ namespace Salbridge.Core
             long startNs = Client.NowNs;
             client.BeginFrame(timeNs, view, plate);
             if (call.Integer("plate") == null) client.EndFrame(plate);
-            return new Fields { ["ns"] = Client.NowNs - startNs };
+            long ns = Client.NowNs - startNs;
+            while (call.Flag("answered") == true && client.TakeAttention() == null) Thread.Sleep(1);
+            return new Fields { ["ns"] = ns, ["answer_ns"] = Client.NowNs - startNs };
         }
 
         Fields Take(string what, string camera)

@@ -165,7 +165,8 @@ public final class Runner implements Scenery {
         client.beginFrame(timeNs, view, plate);
         if (!call.containsKey("plate")) client.endFrame(plate, false);
         long ns = System.nanoTime() - startNs;
-        return new Fields().with("ns", ns);
+        while (call.containsKey("answered") && client.takeAttention(camera) == null) Thread.sleep(1);
+        return new Fields().with("ns", ns).with("answer_ns", System.nanoTime() - startNs);
     }
 
     private Fields take(String what, String camera) {

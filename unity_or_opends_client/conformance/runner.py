@@ -26,12 +26,15 @@ class Runner:
     def trial_end(self, time_ns: int, outcome: Any) -> None:
         self.client.end_trial(time_ns, outcome)
 
-    def frame(self, time_ns: int, size: list[int], images: Call, **view: Any) -> Call:
+    def frame(self, time_ns: int, size: list[int], images: Call, answered: bool = False, **view: Any) -> Call:
         arrays = {name: np.frombuffer(data, _TYPES[name]).reshape(*size[::-1], -1) for name, data in images.items()}
         arrays = {name: array if name == "rgb" else array[..., 0] for name, array in arrays.items()}
         start_ns = time.perf_counter_ns()
         self.client.send_frame(time_ns, **arrays, **view, copy=False)
-        return {"ns": time.perf_counter_ns() - start_ns}
+        ns = time.perf_counter_ns() - start_ns
+        if answered:
+            self.client.attention(30)
+        return {"ns": ns, "answer_ns": time.perf_counter_ns() - start_ns}
 
     def take(self, what: str, camera: str = "head") -> Call | None:
         if what == "attention":

@@ -1,12 +1,13 @@
 """What a check has heard, and what it concludes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import cv2
 import msgspec
+import numpy as np
 
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Camera, Lens
@@ -15,6 +16,7 @@ from salbridge.bridge.wire import Packet
 from salbridge.pictures import Picture
 
 _WIDEST = 640
+_TURNED = np.cos(np.radians(10) / 2)
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -66,3 +68,14 @@ class Feed:
     refusals: list[str] = field(default_factory=list)
     trial: m.TrialStart | None = None
     left: bool = False
+
+    @property
+    def has_turned(self) -> bool:
+        return any(abs(np.dot(self.frames[0].orientation, frame.orientation)) < _TURNED for frame in self.frames)
+
+    def since_worn(self) -> "Feed":
+        """Without the samples from before the head first moved, and the eyes were first found."""
+        poses = [(head.position, head.orientation) for head in self.heads]
+        moved = next((index for index, pose in enumerate(poses) if pose != poses[0]), 0)
+        found = next((index for index, gaze in enumerate(self.gazes) if gaze.direction), 0)
+        return replace(self, heads=self.heads[moved:], gazes=self.gazes[found:])

@@ -9,7 +9,7 @@ from salbridge.bridge.wire import Packet
 from salbridge.errors import InputError
 from salbridge.workflows.check.evidence import Feed, Shot
 
-_MOST_SHOTS, _MOST_SAMPLES = 120, 60_000
+_MOST_SHOTS, _MOST_SAMPLES = 200, 60_000
 _SHOT_EVERY_NS = 200_000_000
 
 

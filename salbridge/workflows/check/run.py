@@ -17,6 +17,7 @@ from salbridge.workflows.serve import background_bridge
 
 PICTURE = "check.png"
 _SAMPLES_WITHOUT_FRAMES = 400
+BEGIN = "Put the headset on, and turn your head to begin."
 PROMPTS = (
     "Stand where you see houses or cars, and look around.",
     "Keep your eyes on one thing, and slowly turn your head left and right.",
@@ -73,14 +74,18 @@ class Check:
     def watch(self, prompt_s: float, tell: Callable[[str], None]) -> Feed:
         """Return the simulator, once the prompts are over or it has left."""
         simulator = self._await_frames(tell)
-        for number, prompt in enumerate(PROMPTS, 1):
-            if simulator.left:
-                break
-            tell(f"{number}/{len(PROMPTS)} {prompt}")
-            self._show(simulator, prompt)
-            deadline_s = time.monotonic() + prompt_s
-            while time.monotonic() < deadline_s and not simulator.left:
+
+        def ask(text: str, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
+            if not simulator.left:
+                tell(text)
+                self._show(simulator, text)
+            deadline_s = time.monotonic() + seconds
+            while time.monotonic() < deadline_s and not (simulator.left or done()):
                 self._listener.take(0.1)
+
+        ask(BEGIN, 5 * prompt_s, lambda: simulator.has_turned)
+        for number, prompt in enumerate(PROMPTS, 1):
+            ask(f"{number}/{len(PROMPTS)} {prompt}", prompt_s)
         self._show(simulator, "The check is over. Its result is on the PC.")
         return simulator
 
@@ -92,6 +97,9 @@ class Check:
     def conclude(self, simulator: Feed) -> tuple[list[Finding], Path | None]:
         seated = (feed for feed in self._listener.feeds.values() if feed.hello.seat == simulator.hello.seat)
         tracker = next((feed for feed in (simulator, *seated) if feed.gazes), simulator)
+        alone = tracker is simulator
+        simulator = simulator.since_worn()
+        tracker = simulator if alone else tracker.since_worn()
         picture = self._folder / PICTURE if simulator.shots else None
         if picture:
             write_picture(picture, contact_sheet(simulator, tracker))

@@ -40,6 +40,7 @@ final class Dealer {
         socket.setLinger(0);
         socket.setSndHWM(0);
         socket.setRcvHWM(0);
+        socket.setSendBufferSize(4 << 20); // Java copies all the rest of a part at each partial write
         poller.register(socket, ZMQ.Poller.POLLIN);
         socket.connect(address);
     }
