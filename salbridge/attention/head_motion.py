@@ -21,7 +21,7 @@ def head_turns(samples: Sequence[m.Head], time_ns: int) -> Floats | None:
     past = [each for each in samples if time_ns - LOOK_BACK_NS <= each.time_ns <= time_ns]
     if not past:
         return None
-    track = PoseTrack.of([(each.time_ns, each.position, each.orientation) for each in past]).without_stale()
+    track = PoseTrack.along(past).without_stale()
     newest_ns = int(track.time_ns[-1])
     moments = newest_ns - np.array([0, *LAGS_MS]) * MS
     if time_ns - newest_ns > LAGS_MS[0] * MS or not track.covers(moments):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from salbridge.bridge.geometry import Floats, slerp, unit
-from salbridge.bridge.messages import Quat, Vec3
+from salbridge.bridge.messages import Frame, Head, Quat, Vec3
 
 Times = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -48,6 +48,10 @@ class PoseTrack:
         """Sort at least one sample by time."""
         times, positions, orientations = zip(*sorted(samples), strict=True)
         return cls(np.array(times, np.int64), np.array(positions, float), unit(orientations))
+
+    @classmethod
+    def along(cls, messages: Sequence[Head | Frame]) -> "PoseTrack":
+        return cls.of([(each.time_ns, each.position, each.orientation) for each in messages])
 
     def without_stale(self) -> "PoseTrack":
         """Leave out poses that only repeat the last display frame's: they turn a smooth turn into stairs."""

@@ -26,8 +26,7 @@ class Tracking:
     notices: list[Notice] = field(default_factory=list)
 
     def head_track(self) -> PoseTrack | None:
-        samples = [(head.time_ns, head.position, head.orientation) for head in self.head]
-        return PoseTrack.of(samples) if samples else None
+        return PoseTrack.along(self.head) if self.head else None
 
     def gaze_arrays(self) -> tuple[Times, Floats, Floats]:
         """Reported times, origins and directions, sorted by time. A direction is NaN where there was no eye."""
@@ -71,10 +70,10 @@ def _anchored(heads: list[m.Head], frames: list[m.Frame]) -> list[m.Head]:
     """A tracker knows only the room. Each frame's pose tells where that was in the simulator's world."""
     if not heads:
         return heads
-    room = PoseTrack.of([(head.time_ns, head.position, head.orientation) for head in heads])
+    room = PoseTrack.along(heads)
     if not (frames := [frame for frame in frames if room.covers(frame.time_ns)]):
         return heads
-    seen = PoseTrack.of([(frame.time_ns, frame.position, frame.orientation) for frame in frames])
+    seen = PoseTrack.along(frames)
     positions, orientations = room.at(seen.time_ns)
     turns = compose(inverse(orientations), seen.orientations)
     shift, turn = PoseTrack(seen.time_ns, seen.positions - rotate(turns, positions), turns).at(

@@ -34,7 +34,7 @@ def _between(before: m.World, after: m.World, share: float) -> tuple[m.Thing, ..
     )
 
 
-def moments(trial: m.TrialStart, head: PoseTrack, worlds: list[m.World], step_ns: int) -> Iterator[m.Posing]:
+def _moments(trial: m.TrialStart, head: PoseTrack, worlds: list[m.World], step_ns: int) -> Iterator[m.Posing]:
     worlds = sorted(worlds, key=lambda world: world.time_ns) or [m.World(time_ns=0, things=())]
     worlds_ns = np.array([world.time_ns for world in worlds], np.int64)
     end_ns = int(head.time_ns[-1])
@@ -56,19 +56,16 @@ def pose_trials(recording: Recording, address: str, seat: str, speed: float, pro
     if not speed:
         raise InputError("--pose needs a --speed above 0, since a simulator shows only the newest moment.")
     groups = [files for files in recording.groups if (trial := files[0].preamble.trial) and trial.kind == "trial"]
-    posed = 0
+    posed, step_ns = 0, max(1, int(min(speed, 1e6) * 1e9 / POSE_HZ))
     with Client(address, seat=seat, source="replay") as client:
         if not client.wait_for_bridge().others:
             raise InputError(f"No simulator is on seat {seat!r}. Start it first, or name its seat with --seat.")
         for index, segment in enumerate(map(read_segment, groups)):
-            frames = [(frame.time_ns, frame.position, frame.orientation) for frame in segment.participant_frames()]
-            head = tracking_for(segment, recording).head_track() or (PoseTrack.of(frames) if frames else None)
-            if not (head and segment.trial):
+            poses = tracking_for(segment, recording).head or segment.participant_frames()
+            if not (poses and segment.trial):
                 continue
             pacer, (start_ns, end_ns) = Pacer(speed), segment.span_ns
-            for moment in moments(
-                segment.trial, head, segment.of(m.World), max(1, int(min(speed, 1e6) * 1e9 / POSE_HZ))
-            ):
+            for moment in _moments(segment.trial, PoseTrack.along(poses), segment.of(m.World), step_ns):
                 pacer.wait_for(moment.time_ns)
                 client.tell(moment)
                 progress("Posing", index + (moment.time_ns - start_ns) / max(end_ns - start_ns, 1), len(groups))

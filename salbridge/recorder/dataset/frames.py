@@ -81,7 +81,7 @@ class TrialFrames:
         self.undecodable = 0
         head = tracking.head_track()
         self._head = head.without_stale() if head else None
-        self._path = self._head or PoseTrack.of([(f.time_ns, f.position, f.orientation) for f in self._frames])
+        self._path = self._head or PoseTrack.along(self._frames)
         self._gaze = classify_gaze(*tracking.gaze_arrays(), self._path, round(chosen.delay_ms * MS))
         self._heads = sorted(tracking.head, key=_TIME)
         bodies = [(sample.time_ns, sample.position, sample.body) for sample in tracking.head if sample.body]

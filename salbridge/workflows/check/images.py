@@ -25,11 +25,13 @@ def outlines(name: str, image: Picture) -> Picture:
     return np.asarray(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _NEIGHBOURS) > 0)
 
 
-def _fit(shot: Shot, name: str) -> tuple[str, bool] | None:
+def _edges(rgb: Picture) -> Picture:
+    return np.asarray(np.sqrt(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, _NEIGHBOURS).max(-1), dtype=np.float32))
+
+
+def _fit(edges: Picture, name: str, image: Picture) -> tuple[str, bool] | None:
     """The flip under which the outlines lie best on the colour's edges, and whether they then need no shift."""
-    edges = cv2.morphologyEx(shot.images["rgb"], cv2.MORPH_GRADIENT, _NEIGHBOURS).max(-1)
-    edges = np.sqrt(edges, dtype=np.float32)
-    lines = outlines(name, shot.images[name])[_REACH_PX:-_REACH_PX, _REACH_PX:-_REACH_PX].astype(np.float32)
+    lines = outlines(name, image)[_REACH_PX:-_REACH_PX, _REACH_PX:-_REACH_PX].astype(np.float32)
     if lines.sum() < 200:
         return None
     scores = {flip: cv2.matchTemplate(edges, lines[how].copy(), cv2.TM_CCOEFF_NORMED) for flip, how in _FLIPS.items()}
@@ -52,8 +54,9 @@ def _moving(shots: list[Shot]) -> list[Shot]:
 def flips_against_colour(shots: list[Shot]) -> dict[str, str | None]:
     """For each further image that can be judged: its flip, or None if it is out of step."""
     flips: dict[str, str | None] = {}
+    moving = [(_edges(shot.images["rgb"]), shot.images) for shot in _moving(shots)]
     for name in ("classes", "instances", "depth"):
-        fits = [fit for shot in _moving(shots) if name in shot.images and (fit := _fit(shot, name))]
+        fits = [fit for edges, images in moving if name in images and (fit := _fit(edges, name, images[name]))]
         if len(fits) >= 4:
             flip, count = Counter(flip if in_step else None for flip, in_step in fits).most_common(1)[0]
             flips[name] = flip if count > 0.55 * len(fits) else None

@@ -38,7 +38,9 @@ class Listener:
 
     def _sort(self, arrival: Arrival) -> None:
         hello, message = arrival.source.hello, arrival.packet.message
-        feed = self.feeds.setdefault(hello.stream, Feed(hello))
+        if hello.stream not in self.feeds:
+            self.feeds[hello.stream] = Feed(hello)
+        feed = self.feeds[hello.stream]
         feed.trial = None if isinstance(message, m.TrialEnd) else arrival.trial
         feed.left = isinstance(message, m.Bye)
         match message:

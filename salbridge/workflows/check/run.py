@@ -39,14 +39,15 @@ def judge(simulator: Feed, tracker: Feed) -> Iterator[Finding]:
         sound = all(finding.code != "degrees" for finding in units)
     turning = []
     if shots := simulator.shots:
-        flips, steps = images.flips_against_colour(shots), motion.follow(shots)
+        flips = images.flips_against_colour(shots)
         upright = images.colour_is_upright(shots, flips)
         yield images.check_channels(shots, flips)
         yield from images.check_alignment(shots, flips, upright)
         if sound:
+            steps = motion.follow(shots)
             yield from (turning := list(motion.check_turning(steps, upright)))
-        if sound and all(finding.status != "fault" for finding in turning):
-            yield motion.check_walking(steps)
+            if all(finding.status != "fault" for finding in turning):
+                yield motion.check_walking(steps)
     if sound:
         yield from streams.check_head(simulator, tracker)
         head_is_right = all(finding.code != "mirrored-axis" for finding in turning)

@@ -71,11 +71,10 @@ def check_refusals(feed: Feed) -> Iterator[Finding]:
 
 def check_units(simulator: Feed, tracker: Feed) -> Iterator[Finding]:
     faults = []
-    for name, poses in (("head's", _series(simulator, tracker)["head samples"]), ("frames'", simulator.frames)):
-        samples = [(p.time_ns, p.position, p.orientation) for p in poses if isinstance(p, m.Head | m.Frame)]
-        if len(samples) < 3:
+    for name, poses in (("head's", simulator.heads or tracker.heads), ("frames'", simulator.frames)):
+        if len(poses) < 3:
             continue
-        track = PoseTrack.of(samples)
+        track = PoseTrack.along(poses)
         places, _ = track.at(np.linspace(track.time_ns[0], track.time_ns[-1], 60).astype(np.int64))
         step_s = max(int(np.ptp(track.time_ns)), 1) / 59e9
         if (speed := np.percentile(np.linalg.norm(np.diff(places, axis=0), axis=1), 90) / step_s) > _FASTEST_M_S:
@@ -108,7 +107,7 @@ def check_head(simulator: Feed, tracker: Feed) -> Iterator[Finding]:
         )
     if not simulator.heads:
         return
-    track = PoseTrack.of([(head.time_ns, head.position, head.orientation) for head in simulator.heads])
+    track = PoseTrack.along(simulator.heads)
     if frames := [frame for frame in simulator.frames if track.covers(frame.time_ns)]:
         ours, theirs = track.at([frame.time_ns for frame in frames])[1], [frame.orientation for frame in frames]
         apart = np.degrees(angle_between(rotate(ours, (0, 0, -1)), rotate(theirs, (0, 0, -1))))

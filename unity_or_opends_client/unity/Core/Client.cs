@@ -43,11 +43,6 @@ namespace Salbridge.Core
             }
         }
 
-        public bool Connected { get { lock (link) return link.Greeted; } }
-
-        /// <summary>How many messages are not yet on the bridge's disk.</summary>
-        public long Unsaved { get { lock (link) return link.Outbox.Pending; } }
-
         /// <summary>Returns the trial's id. Only what is sent during a trial enters a dataset.</summary>
         public string StartTrial(long timeNs, TrialTask task, Site site = null)
         {

@@ -27,7 +27,7 @@ namespace Salbridge.Core
 
         public readonly Outbox Outbox;
         public readonly Inbox Inbox = new Inbox();
-        public bool Greeted { get; private set; }
+        bool Greeted { get; set; }
         public string Rejection { get; private set; }
         public string FirstRefusal { get; private set; }
         public long Refused { get; private set; }

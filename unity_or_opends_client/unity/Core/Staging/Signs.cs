@@ -25,8 +25,8 @@ namespace Salbridge.Core
 
         public Notice(string text, float letterM)
         {
-            string[] lines = Wrap(text.Trim().Replace("\r", "")).Split('\n');
-            Text = string.Join("\n", lines);
+            Text = Wrap(text.Trim().Replace("\r", ""));
+            string[] lines = Text.Split('\n');
             LetterM = letterM * Math.Min(1, TallestLines / lines.Length);
             Width = LetterM * (ColumnWidth * lines.Max(line => line.Sum(ColumnsOf)) + 1);
             Height = LetterM * (LineSpacing * lines.Length + 1);

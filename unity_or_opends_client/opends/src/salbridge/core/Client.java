@@ -40,17 +40,6 @@ public final class Client {
         if (losses != null) options.warn.accept(losses);
     }
 
-    public boolean isConnected() {
-        return link.greeted;
-    }
-
-    /** How many messages are not yet on the bridge's disk. */
-    public long unsaved() {
-        synchronized (link) {
-            return link.outbox.pending();
-        }
-    }
-
     /** Returns the trial's id. Only what is sent during a trial enters a dataset. The site may be null. */
     public String startTrial(long timeNs, TrialTask task, Site site) {
         String trial = UUID.randomUUID().toString().replace("-", "");

@@ -17,12 +17,11 @@ final class Link {
     private final Thread thread = new Thread(this::run, "salbridge link");
     private long heardNs = System.nanoTime(), progressNs = heardNs, savedNs = heardNs;
     private long helloNs = heardNs - HELLO_EVERY_NS, connectedNs;
-    private boolean toldAway;
+    private boolean greeted, toldAway;
     private volatile boolean leaving;
 
     final Outbox outbox;
     final Inbox inbox = new Inbox();
-    volatile boolean greeted;
     volatile String rejection;
     String firstRefusal;
     long refused;
