@@ -59,12 +59,12 @@ class _Shadows:
         self.texture.filter = moderngl.LINEAR, moderngl.LINEAR
         self.texture.repeat_x = self.texture.repeat_y = False
         self._target = gl.framebuffer(depth_attachment=self.texture)
-        self._target.clear()
-        self._target.scissor = 1, 1, _SHADOW_SIZE[0] - 2, _SHADOW_SIZE[1] - 2  # its rim stays lit, and so all beyond
 
     def begin(self) -> None:
         self._target.use()
+        self._target.scissor = None  # Mesa clears a whole target several times as fast as a part
         self._target.clear()
+        self._target.scissor = 1, 1, _SHADOW_SIZE[0] - 2, _SHADOW_SIZE[1] - 2  # its rim stays lit, and so all beyond
         self._gl.enable_only(moderngl.DEPTH_TEST)
 
 
