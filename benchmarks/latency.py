@@ -84,7 +84,7 @@ def sampling_ms(model: Path) -> tuple[float, float]:
         save_network(stored_network(model, shape), Path(folder))
         single = load_network(Path(folder), replace(settings, preset=replace(settings.preset, architecture=shape)))
     image = np.random.default_rng(0).integers(0, 256, (shape.height, shape.width, 3), np.uint8)
-    runs = [partial(network, image, Context(), None) for network in (load_network(model, settings), single)]
+    runs = [partial(network, image[None], [Context()], [None]) for network in (load_network(model, settings), single)]
     return tuple(np.median([list(map(median_ms, runs)) for _ in range(5)], axis=0))
 
 

@@ -15,9 +15,9 @@ import msgspec
 from msgspec.structs import replace
 from rig import COMMAND, salbridge
 
+from salbridge.bridge.messages import CONTEXTS
 from salbridge.model.settings import load_preset
 from salbridge.simulator.synthetic.participant import synthetic_client, synthetic_trial
-from salbridge.workflows.report import CONTEXTS
 from salbridge.workflows.serve import background_bridge
 
 PARTICIPANTS = 6

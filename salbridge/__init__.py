@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from salbridge.bridge.client import Attention, Client
-    from salbridge.bridge.messages import Area, Context, Eye, Fov, Site, Thing
+    from salbridge.bridge.messages import Area, Context, Crossing, Eye, Fov, Site, Thing
     from salbridge.bridge.tasks import Task
     from salbridge.errors import DeliveryError, InputError, PredictionError, SalbridgeError
 
@@ -15,6 +15,7 @@ __all__ = [
     "Attention",
     "Client",
     "Context",
+    "Crossing",
     "DeliveryError",
     "Eye",
     "Fov",

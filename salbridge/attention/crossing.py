@@ -1,6 +1,7 @@
 """Measures of a street crossing. Everything is seen from above, as x and z."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,18 +11,22 @@ import numpy as np
 from msgspec.structs import replace
 
 from salbridge.attention.tracks import Flags, runs
-from salbridge.bridge.classes import Label
+from salbridge.bridge.classes import VEHICLES, Label
 from salbridge.bridge.geometry import Floats, ray_angles, rotate
-from salbridge.bridge.messages import Area, Thing
+from salbridge.bridge.messages import Area, Outline, Thing, Vec3, World
 
 BODY_RADIUS_M = 0.25
 STANDING_M_S, MOVING_M_S, DANGEROUS_M_S = 0.3, 0.5, 2.0
 NEAR_MISS_S, NEAR_MISS_M = 1.0, 0.5
 KERB_ZONE_M = 2.0
-_ROADWAY = (Label.ROAD, Label.BICYCLE_LANE)
+ROADWAY = (Label.ROAD, Label.BICYCLE_LANE)
 _SAME_LANE_M = 1.5
 _LEAST_CROSSING_M = 2.0
-_USUAL_SIZES = {Label.BICYCLE: (0.6, 1.7, 1.8), Label.MOTORCYCLE: (0.8, 1.5, 2.1), Label.BUS: (2.5, 3.0, 12.0)}
+_USUAL_SIZES: dict[int, Vec3] = {
+    Label.BICYCLE: (0.6, 1.7, 1.8),
+    Label.MOTORCYCLE: (0.8, 1.5, 2.1),
+    Label.BUS: (2.5, 3.0, 12.0),
+}
 _USUAL_CAR = (1.8, 1.45, 4.4)
 
 
@@ -47,6 +52,10 @@ class Measures(msgspec.Struct, frozen=True):
         return ", ".join(form.format(value) for form, value in forms.items() if value is not None)
 
 
+def size_of(vehicle: Thing) -> Vec3:
+    return vehicle.size or _USUAL_SIZES.get(vehicle.label, _USUAL_CAR)
+
+
 @dataclass(frozen=True)
 class Bodies:
     """A row for each vehicle, or for each moment of one."""
@@ -62,11 +71,14 @@ class Bodies:
         """With `time_s` the things are moments of one vehicle, whose velocity may then be left out."""
         places = np.array([thing.position for thing in things], float)[:, ::2]
         yaw = ray_angles(rotate([thing.orientation for thing in things], (0, 0, -1)))[:, 0]
-        sizes = np.array([thing.size or _USUAL_SIZES.get(Label(thing.label), _USUAL_CAR) for thing in things])
+        sizes = np.array(list(map(size_of, things)))
         velocities = np.array([thing.velocity or (np.nan,) * 3 for thing in things], float)[:, ::2]
         if time_s is not None and len(things) > 1:
             velocities = np.where(np.isnan(velocities), np.gradient(places, time_s, axis=0), velocities)
         return cls(places, -np.stack([np.sin(yaw), np.cos(yaw)], 1), sizes[:, ::2] / 2, np.nan_to_num(velocities))
+
+    def __getitem__(self, rows: Flags) -> "Bodies":
+        return Bodies(self.places[rows], self.forwards[rows], self.half_sizes[rows], self.velocities[rows])
 
     @property
     def speeds(self) -> Floats:
@@ -74,6 +86,32 @@ class Bodies:
 
     def local(self, vectors: Floats) -> Floats:
         return np.stack([_cross(self.forwards, vectors), (self.forwards * vectors).sum(1)], axis=1)
+
+    def passage(self, place: Floats, velocity: Floats, margin_m: float = 0.0) -> tuple[Floats, Floats]:
+        """When a moving point enters and leaves each body, from now on. If it misses, the first is the later."""
+        at, closing, reach = self.local(place - self.places), self.local(velocity), self.half_sizes + margin_m
+        ends = (np.stack([-reach, reach]) - at) / np.where(np.abs(closing) < 1e-9, 1e-9, closing)
+        return np.maximum(ends.min(0).max(1), 0), ends.max(0).min(1)
+
+    def touch(self, other: "Bodies") -> Flags:
+        """Whether each overlaps the one `other`: no side of either separates them."""
+        apart = np.zeros(len(self.places), bool)
+        for a, b in ((self, other), (other, self)):
+            turned = np.abs(a.local(b.forwards))
+            reach = a.half_sizes + turned * b.half_sizes[:, 1:] + turned[:, ::-1] * b.half_sizes[:, :1]
+            apart |= (np.abs(a.local(b.places - a.places)) > reach).any(1)
+        return ~apart
+
+
+def vehicle_tracks(worlds: Iterable[World], start_ns: int) -> dict[int, tuple[Floats, Bodies]]:
+    """By instance: the seconds since `start_ns`, and the vehicle's state at each."""
+    moments: dict[int, dict[int, Thing]] = defaultdict(dict)
+    for world in sorted(worlds, key=lambda world: world.time_ns):
+        for thing in world.things:
+            if thing.label in VEHICLES:
+                moments[thing.instance][world.time_ns - start_ns] = thing
+    times_s = {instance: np.array(list(states)) / 1e9 for instance, states in moments.items()}
+    return {instance: (t, Bodies.of(list(moments[instance].values()), t)) for instance, t in times_s.items()}
 
 
 class Conflicts(NamedTuple):
@@ -89,11 +127,9 @@ def _cross(a: Floats, b: Floats) -> Floats:
 
 def conflicts(vehicles: Bodies, place: Floats, velocity: Floats, on_road: Flags | bool) -> Conflicts:
     """A standing vehicle hits nobody. Off the road nothing is a near miss, as people walk up to traffic and stop."""
-    at, closing = vehicles.local(place - vehicles.places), vehicles.local(velocity - vehicles.velocities)
-    reach = vehicles.half_sizes + BODY_RADIUS_M
+    at, reach = vehicles.local(place - vehicles.places), vehicles.half_sizes + BODY_RADIUS_M
     clearance_m = np.linalg.norm(np.maximum(np.abs(at) - reach, 0), axis=1)
-    ends = (np.stack([-reach, reach]) - at) / np.where(np.abs(closing) < 1e-9, 1e-9, closing)
-    enter, leave = np.maximum(ends.min(0).max(1), 0), ends.max(0).min(1)
+    enter, leave = vehicles.passage(place, velocity - vehicles.velocities, BODY_RADIUS_M)
     moving = vehicles.speeds > MOVING_M_S
     hit = moving & (clearance_m == 0)
     ttc_s = np.where(hit, 0, np.where(moving & on_road & (enter <= leave), enter, np.inf))
@@ -101,18 +137,23 @@ def conflicts(vehicles: Bodies, place: Floats, velocity: Floats, on_road: Flags 
     return Conflicts(hit, near, ttc_s)
 
 
+def from_outline(outline: Outline, places: Floats) -> tuple[Floats, Floats]:
+    """Metres from each place to a polygon, 0 inside it, and the direction of its nearest edge."""
+    corners = np.array(outline, float)
+    edges, offsets = np.roll(corners, -1, axis=0) - corners, places[:, None] - corners
+    squares = np.maximum((edges**2).sum(1), 1e-12)
+    share = ((offsets * edges).sum(2) / squares).clip(0, 1)
+    distances = np.linalg.norm(offsets - share[..., None] * edges, axis=2)
+    nearest, distance = np.where(squares > 1e-12, distances, np.inf).argmin(1), distances.min(1)
+    straddles = (offsets[..., 1] >= 0) != (offsets[..., 1] >= edges[:, 1])
+    inside = (straddles & (_cross(edges, offsets) * edges[:, 1] > 0)).sum(1) % 2 == 1
+    return np.where(inside | (distance < 0.01), 0, distance), (edges / np.sqrt(squares)[:, None])[nearest]
+
+
 def road_distance(areas: Sequence[Area], places: Floats) -> Floats:
     """Metres to the nearest road or bicycle lane, and 0 on one."""
-    least = np.full(len(places), np.inf)
-    for area in (area for area in areas if area.label in _ROADWAY):
-        corners = np.array(area.outline, float)
-        edges, offsets = np.roll(corners, -1, axis=0) - corners, places[:, None] - corners
-        share = ((offsets * edges).sum(2) / np.maximum((edges**2).sum(1), 1e-12)).clip(0, 1)
-        distance = np.linalg.norm(offsets - share[..., None] * edges, axis=2).min(1)
-        straddles = (offsets[..., 1] >= 0) != (offsets[..., 1] >= edges[:, 1])
-        inside = (straddles & (_cross(edges, offsets) * edges[:, 1] > 0)).sum(1) % 2 == 1
-        least = np.minimum(least, np.where(inside | (distance < 0.01), 0, distance))
-    return least
+    distances = [from_outline(area.outline, places)[0] for area in areas if area.label in ROADWAY]
+    return np.asarray(np.min([np.full(len(places), np.inf), *distances], axis=0))
 
 
 @dataclass(frozen=True)
@@ -184,7 +225,7 @@ def _crossings(walk: Walk, distance_m: Floats) -> list[tuple[int, int]]:
 
 def measure(walk: Walk, areas: Sequence[Area], vehicles: list[tuple[Floats, Bodies]] | None) -> Measures:
     """`vehicles` has the times and states of each, and is None if the world was not recorded."""
-    mapped = any(area.label in _ROADWAY for area in areas)
+    mapped = any(area.label in ROADWAY for area in areas)
     distance_m = road_distance(areas, walk.places) if mapped else np.zeros(len(walk.time_s))
     found = Measures()
     if vehicles is not None:

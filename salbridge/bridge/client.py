@@ -193,6 +193,7 @@ class Client:
         instances: ArrayLike | None = None,
         camera: str = m.HEAD_CAMERA,
         pedestrian: m.Context | None = None,
+        goal: ArrayLike | None = None,
         record: bool | None = None,
         lockstep: bool = False,
         copy: bool = True,
@@ -202,6 +203,7 @@ class Client:
         Args:
             rgb: A (height, width, 3) array, or the bytes of a JPEG.
             pedestrian: Marks a simulated pedestrian's camera, and gives that pedestrian's context.
+            goal: Where that pedestrian wants to go. By default to and fro across the nearest road.
             record: By default every camera is recorded except a simulated pedestrian's.
             lockstep: This frame is never skipped: `attention` gives its answer, or raises.
             copy: With False, the arrays must never be written to again.
@@ -210,7 +212,8 @@ class Client:
         encoded = [encode_image(name, image, copy=copy) for name, image in given.items() if image is not None]
         view = {"position": position, "orientation": orientation, "fov": fov, "camera": camera}
         parts = [part for part, _ in encoded]
-        frame = _make(m.Frame, t, **view, parts=parts, pedestrian=pedestrian, record=record, lockstep=lockstep)
+        walker = {"pedestrian": pedestrian, "goal": goal}
+        frame = _make(m.Frame, t, **view, **walker, parts=parts, record=record, lockstep=lockstep)
         self.send(frame, [data for _, data in encoded])
 
     def send(self, message: m.Numbered, parts: Iterable[Bytes] = ()) -> None:
@@ -242,9 +245,10 @@ class Client:
             unread, self._link.commands = self._link.commands, []
         return unread
 
-    def steering(self) -> dict[str, m.Steering]:
-        """Return the newest unread steering for each simulated pedestrian's camera."""
+    def steering(self, timeout: float = 0.0) -> dict[str, m.Steering]:
+        """Return the newest unread steering for each simulated pedestrian's camera. Wait up to `timeout` for any."""
         with self._link.changed:
+            self._link.changed.wait_for(lambda: self._link.steering, timeout)
             unread, self._link.steering = self._link.steering, {}
         return unread
 

@@ -57,6 +57,17 @@ def compose(first: ArrayLike, then: ArrayLike) -> Floats:
     return np.concatenate([vector, scalar], axis=-1)
 
 
+def wrapped(angle: float) -> float:
+    """The same direction, between -π and π."""
+    return (angle + math.pi) % math.tau - math.pi
+
+
+def yaw_of(rotation: Quat) -> float:
+    """The first of `to_angles`, at a tenth of its cost."""
+    x, y, z, w = rotation
+    return math.atan2(2 * (x * z + w * y), w * w + z * z - x * x - y * y)
+
+
 def ray(left: float, up: float) -> Vec3:
     """The unit vector that is turned from forward by these radians."""
     return -math.sin(left) * math.cos(up), math.sin(up), -math.cos(left) * math.cos(up)

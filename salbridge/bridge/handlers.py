@@ -1,4 +1,4 @@
-"""What the server needs of the recorder, the predictor and the watcher that are handed to it."""
+"""What the server needs of the recorder, the predictor and the watchers that are handed to it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,7 +56,7 @@ class Watcher(Protocol):
     """Is told on the server's thread, and so must return at once."""
 
     def heard(self, arrival: Arrival) -> None:
-        """Also of hellos, and of frames that are not recorded."""
+        """Also of hellos, steering and poses, and of frames that are not recorded."""
 
     def saved(self, source: Source, seq: int) -> None: ...
 

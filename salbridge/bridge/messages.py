@@ -15,6 +15,7 @@ MAX_NAME = 200
 
 Vec3 = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
+Outline = tuple[tuple[float, float], ...]
 Outcome = Literal["completed", "aborted", "interrupted"]
 Kind = Literal["trial", "practice", "calibration"]
 
@@ -51,6 +52,13 @@ def _check_ray(origin: Vec3 | None, direction: Vec3 | None) -> None:
         raise InputError("direction has no length: send None while the tracker has no eye")
 
 
+def _check_outline(outline: Outline) -> None:
+    if len(outline) < 3:
+        raise InputError(f"an outline needs three corners or more, not {outline}")
+    for corner in outline:
+        _check_numbers("a corner", corner, 2)
+
+
 def _check_name(name: str, text: str) -> None:
     if not isinstance(text, str) or not text.strip() or len(text) > MAX_NAME:
         raise InputError(f"{name} must be text of 1 to {MAX_NAME} characters, not {text!r:.60}")
@@ -65,6 +73,9 @@ class Context(Struct, frozen=True):
     def __post_init__(self) -> None:
         if not all(factor is None or isinstance(factor, bool) for factor in (self.time_pressure, self.risky)):
             raise InputError(f"time_pressure and risky must each be True, False or None, not {self}")
+
+
+CONTEXTS = tuple(Context(pressure, risky) for pressure in (False, True) for risky in (False, True))
 
 
 class Eye(Struct, frozen=True, omit_defaults=True):
@@ -99,17 +110,27 @@ class Thing(Struct, frozen=True, omit_defaults=True):
             raise InputError(f"instance must be 1 to 65535 and label 0 to 255, not {self.instance} and {self.label}")
 
 
-class Area(Struct, frozen=True):
+class Area(Struct, frozen=True, omit_defaults=True):
     """A polygon on the ground, as corners x, z."""
 
     label: int
-    outline: tuple[tuple[float, float], ...]
+    outline: Outline
+    traffic: tuple[float, float] | None = None
+    """The way that all its traffic goes, as x, z."""
 
     def __post_init__(self) -> None:
-        if len(self.outline) < 3:
-            raise InputError(f"an area's outline needs three corners or more, not {self.outline}")
-        for corner in self.outline:
-            _check_numbers("a corner", corner, 2)
+        _check_outline(self.outline)
+        _check_numbers("traffic", self.traffic, 2)
+
+
+class Crossing(Struct, frozen=True):
+    """Where people are meant to cross."""
+
+    kind: Literal["zebra", "lights"]
+    outline: Outline
+
+    def __post_init__(self) -> None:
+        _check_outline(self.outline)
 
 
 class Site(Struct, frozen=True, omit_defaults=True):
@@ -118,6 +139,7 @@ class Site(Struct, frozen=True, omit_defaults=True):
     areas: tuple[Area, ...] = ()
     things: tuple[Thing, ...] = ()
     goal: Vec3 | None = None
+    crossings: tuple[Crossing, ...] = ()
 
     def __post_init__(self) -> None:
         _check_numbers("goal", self.goal, 3)
@@ -262,8 +284,11 @@ class Frame(Numbered, frozen=True, kw_only=True, tag="frame"):
     pedestrian: Context | None = None
     record: bool | None = None
     lockstep: bool = False
+    goal: Vec3 | None = None
+    """Where a simulated pedestrian wants to go."""
 
     def check(self) -> None:
+        _check_numbers("goal", self.goal, 3)
         _check_pose(self.position, self.orientation)
         _check_name("camera", self.camera)
         left, right, up, down = self.fov
@@ -391,9 +416,11 @@ class Steering(Message, frozen=True, kw_only=True, tag="steering"):
     time_ns: int
     velocity: Vec3
     orientation: Quat
+    gaze: Vec3 | None = None
 
     def __post_init__(self) -> None:
         _check_name("camera", self.camera)
+        _check_ray(None, self.gaze)
         _check_numbers("velocity", self.velocity, 3)
         _check_rotation("orientation", self.orientation)
 

@@ -41,6 +41,7 @@ class Outbox:
         self._sent: deque[_Entry] = deque()
         self._unsent: deque[_Entry] = deque()
         self._frames: deque[_Entry] = deque()
+        self._unrecorded: deque[_Entry] = deque()
         self._bytes = 0
         self._window_bytes = 0
 
@@ -63,7 +64,7 @@ class Outbox:
         self._unsent.append(entry)
         self._bytes += entry.packet.size
         if isinstance(message, Frame):
-            self._frames.append(entry)
+            (self._frames if message.recorded else self._unrecorded).append(entry)
         return message.seq
 
     def peek(self) -> Packet:
@@ -98,19 +99,23 @@ class Outbox:
             self._window_bytes -= entry.sent_bytes
             if isinstance(entry.message, TrialStart | TrialEnd):
                 self.saved_trial = entry.message if isinstance(entry.message, TrialStart) else None
-        while self._frames and self._frames[0].message.seq <= self.saved_seq:
-            self._frames.popleft()
+        for frames in (self._frames, self._unrecorded):
+            while frames and frames[0].message.seq <= self.saved_seq:
+                frames.popleft()
 
     def make_room(self) -> list[int]:
-        """Drop the oldest frames but never the newest, then the oldest samples. Return the frames' numbers."""
+        """Drop the oldest frames but never the newest, then the oldest samples. Return the frames' numbers.
+
+        Frames that are not to be recorded go first, so that simulated pedestrians cost the participant none.
+        """
         dropped = []
-        while self.full and len(self._frames) > 1:
-            entry = self._frames.popleft()
+        while self.full and len(frames := self._unrecorded if len(self._unrecorded) > 1 else self._frames) > 1:
+            entry = frames.popleft()
             dropped.append(entry.message.seq)
             gap = _gap_for([entry])
             self._bytes += gap.packet.size - entry.packet.size
             entry.message, entry.packet, entry.unreported = gap.message, gap.packet, gap.unreported
-        if self._bytes - sum(entry.packet.size for entry in self._frames) > self.capacity_bytes:
+        if self._bytes - sum(entry.packet.size for entry in self._frames + self._unrecorded) > self.capacity_bytes:
             self._drop_samples()
         return dropped
 

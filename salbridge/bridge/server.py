@@ -45,7 +45,7 @@ class Server:
     def __init__(self, address: str) -> None:
         self.recorder: RecordHandler | None = None
         self.predictor: PredictHandler | None = None
-        self.watcher: Watcher | None = None
+        self.watchers: list[Watcher] = []
         endpoint = tcp_address(address)
         retain_frame_memory()
         self._context = zmq.Context()
@@ -185,6 +185,7 @@ class Server:
                 self._forget(stream)
             case m.Steering() | m.Posing():
                 self._broadcast(stream.source.hello.seat, packet, but=stream)
+                self._show(self._arrival(stream, stream.trial, packet))
             case m.Numbered() if not isinstance(packet.message, m.Unknown):
                 raise InputError(f"a {packet.message.__struct_config__.tag} message needs a seq, counted from 1")
 
@@ -229,8 +230,8 @@ class Server:
         return Arrival(stream.source, trial, packet, self._clock.now_ns())
 
     def _show(self, arrival: Arrival) -> None:
-        if self.watcher:
-            self.watcher.heard(arrival)
+        for watcher in self.watchers:
+            watcher.heard(arrival)
 
     def _note(self, stream: _Stream, packet: Packet) -> None:
         """Record a message that is not sent again if there is no room."""
@@ -242,8 +243,8 @@ class Server:
     def _predict(self, stream: _Stream, frame: m.Frame, arrival: Arrival) -> None:
         def deliver(answer: Packet) -> None:
             self._send(stream.peer, answer)
-            if self.watcher:
-                self.watcher.answered(arrival, answer, self._clock.now_ns() - arrival.received_ns)
+            for watcher in self.watchers:
+                watcher.answered(arrival, answer, self._clock.now_ns() - arrival.received_ns)
 
         def reply(answer: Packet) -> None:
             self._post(partial(deliver, answer))
@@ -261,8 +262,8 @@ class Server:
         if (stream := self._streams.get(stream_id)) and seq > stream.saved_seq:
             stream.saved_seq = seq
             self._send(stream.peer, pack(m.Ack(saved_seq=seq)))
-            if self.watcher:
-                self.watcher.saved(stream.source, seq)
+            for watcher in self.watchers:
+                watcher.saved(stream.source, seq)
 
     def _probe(self) -> None:
         self._resynced.clear()

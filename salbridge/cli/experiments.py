@@ -79,8 +79,8 @@ def crossval(
     maps: Annotated[
         list[Path] | None, typer.Option(metavar="DIR", help="Add a row for another model's maps. Repeat for several.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, max=61, metavar="N", help="Local processes.")] = None,
-    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, instead.")] = None,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
     as_json: options.Json = False,
     device: options.Device = "auto",
     include_unseen: options.IncludeUnseen = False,
@@ -89,13 +89,11 @@ def crossval(
     """Leave one subject out, with ablations and baselines. The same command goes on with unfinished folds."""
     from salbridge.extras import require_training
     from salbridge.model.settings import load_preset
+    from salbridge.workflows.executors import Where
 
-    if cluster and workers:
-        raise InputError("Give either --workers or --cluster: a cluster has its own workers.")
-    plan = load_preset(preset, epochs, head_motion)
+    where, plan = Where(workers, cluster), load_preset(preset, epochs, head_motion)
     require_training()
     from salbridge.model.training.run import Start
-    from salbridge.workflows.crossval.executors import dask_cluster, local_processes
     from salbridge.workflows.crossval.folds import Experiment
     from salbridge.workflows.crossval.run import cross_validate
 
@@ -103,13 +101,7 @@ def crossval(
     start = Start(seed, *(path.resolve() if path else None for path in (encoder_weights, init)))
     experiment = Experiment(dataset.resolve(), out.resolve(), plan, start, device, include_unseen)
     with resumable(), progress_bars() as progress:
-        comparison = cross_validate(
-            experiment,
-            lambda tasks: dask_cluster(cluster) if cluster else local_processes(workers, tasks, device),
-            ablation or (),
-            maps or (),
-            progress,
-        )
+        comparison = cross_validate(experiment, where, ablation or (), maps or (), progress)
     if as_json:
         print(json.dumps({str(row.pop("method")): row for row in comparison.rows()}, indent=2))
         return

@@ -59,22 +59,26 @@ def check(
 
 
 def template(
-    name: Annotated[str, typer.Argument(help="plan, or a scenario from `simulate --list`.")],
+    name: Annotated[str, typer.Argument(help="plan, behaviour, figures, site, or a scenario from `simulate --list`.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A new YAML file.")],
 ) -> None:
-    """Write a copy of the paper's plan or of a scenario, to edit."""
+    """Write a copy of the paper's plan, a scenario or another settings file, to edit."""
     from salbridge.outputs import new_files
+    from salbridge.pedestrians import behaviour, sites, two_cars
     from salbridge.simulator.street.scenario import scenario_files
     from salbridge.study.plan import PAPER
 
-    known = {"plan": PAPER, **scenario_files()}
+    readers = {"plan": "serve", "behaviour": "walk", "figures": "gaps --model MODEL", "site": "serve --model MODEL"}
+    known = {"plan": PAPER, "behaviour": behaviour.BUILT_IN, "figures": two_cars.HIKER, "site": sites.EXAMPLE}
+    known |= scenario_files()
     if name not in known:
         raise InputError(f"There is no template {name!r}. Choose one of: {', '.join(known)}.")
     if out.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"--out must name a file that ends in .yaml, not {out}.")
     with new_files(out.parent) as scratch:
         (scratch / out.name).write_bytes(known[name].read_bytes())
-    use = f'serve --plan "{out}"' if name == "plan" else f'simulate --scenarios "{out.parent}" --scenario "{out.stem}"'
+    use = f'simulate --scenarios "{out.parent}" --scenario "{out.stem}"'
+    use = f'{readers[name]} --{name} "{out}"' if name in readers else use
     say(f"Wrote {out}. Use it with: salbridge {use}")
 
 

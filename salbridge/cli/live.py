@@ -1,6 +1,7 @@
 """Commands that run a bridge, or replay through one."""
 
 import signal
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 from salbridge.bridge.messages import DEFAULT_ADDRESS
 from salbridge.cli import options
 from salbridge.cli.printing import progress_bars, running_log, say, tell, warn, warn_if_exposed
+from salbridge.errors import InputError
 
 
 def demo(
@@ -30,21 +32,31 @@ def serve(
     no_record: Annotated[bool, typer.Option("--no-record", help="Record nothing.")] = False,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer frames with this model.")] = None,
     device: options.Device = "auto",
+    no_steer: Annotated[bool, typer.Option("--no-steer", help="Leave simulated pedestrians alone.")] = False,
+    policy: options.Policy = None,
+    behaviour: options.Behaviour = None,
+    site: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The pedestrians' map, instead of the engine's.")
+    ] = None,
     plan: Annotated[Path | None, typer.Option(metavar="FILE", help="The study. By default the paper's.")] = None,
     console_port: Annotated[
         int | None, typer.Option(min=0, max=65535, metavar="N", help="By default 8555, or another if that is taken.")
     ] = None,
 ) -> None:
-    """Run the bridge: record what simulators send, serve the console, and with a model send attention back."""
+    """Run the bridge: record what simulators send, serve the console, and with a model predict and steer."""
     from salbridge.model.settings import read_settings
     from salbridge.study.plan import load_plan
-    from salbridge.workflows.serve import open_bridge, open_console
+    from salbridge.workflows.serve import open_bridge, open_console, steering
 
+    steers = model and not no_steer
+    if (policy or behaviour or site) and not steers:
+        raise InputError("--policy, --behaviour and --site are for steering, which needs --model and no --no-steer.")
     study = load_plan(plan)
     with (
         running_log(),
         open_bridge(listen, None if no_record else record, model, device) as server,
         open_console(server, study, console_port) as console,
+        steering(server, policy, behaviour, site) if steers else nullcontext(),
     ):
         for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
             if hasattr(signal, name):

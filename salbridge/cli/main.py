@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import salbridge
-from salbridge.cli import data, experiments, lab, live, models, street
+from salbridge.cli import data, experiments, lab, live, models, pedestrians, street
 from salbridge.cli.printing import show_warnings, tell
 from salbridge.errors import SalbridgeError
 
@@ -17,6 +17,7 @@ for command in (
     *(lab.check, lab.doctor, lab.template, lab.withdraw),
     *(data.inspect, data.import_, data.export, data.dataset),
     *(models.train, models.predict, experiments.evaluate, experiments.crossval),
+    *(pedestrians.walk, pedestrians.gaps),
 ):
     app.command(command.__name__.rstrip("_"))(command)
 

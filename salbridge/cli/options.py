@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 
-def not_nan(value: float) -> float:
-    if math.isnan(value):
+def not_nan(value: float | None) -> float | None:
+    if value and math.isnan(value):
         raise typer.BadParameter("it must be a number")
     return value
 
@@ -34,4 +34,17 @@ HeadMotion = Annotated[bool, typer.Option("--head-motion", help="Give the model 
 Init = Annotated[Path | None, typer.Option(metavar="MODEL", help="Start from this model's weights.")]
 IncludeUnseen = Annotated[
     bool, typer.Option("--include-unseen", help="Also use gaze over a street that the person never saw.")
+]
+Workers = Annotated[int | None, typer.Option(min=1, max=61, metavar="N", help="Local processes.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, instead.")]
+Scenarios = Annotated[
+    Path | None, typer.Option(metavar="DIR", exists=True, file_okay=False, help="Your own scenarios.")
+]
+Policy = Annotated[str | None, typer.Option(metavar="FILE.py:NAME", help="Your own steering policy.")]
+Behaviour = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The pedestrians' settings, from `template` or `gaps --fit`.")
+]
+Attention = Annotated[
+    Literal["model", "oracle", "centre"] | None,
+    typer.Option(help="By default the model, or without one the oracle. centre ignores the picture."),
 ]

@@ -1,6 +1,5 @@
 """Commands that put a participant, or a tracker, on the bridge."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,13 +28,14 @@ def simulate(
     desktop: Annotated[bool, typer.Option("--desktop", help="A person at a window, without gaze.")] = False,
     follow: Annotated[bool, typer.Option("--follow", help="Do what the console's study asks, not one trial.")] = False,
     scenario: Annotated[str, typer.Option(metavar="NAME", help="See --list.")] = "zebra",
-    scenarios: Annotated[
-        Path | None, typer.Option(metavar="DIR", exists=True, file_okay=False, help="Your own scenarios.")
-    ] = None,
+    scenarios: options.Scenarios = None,
     seed: options.Seed = 0,
     participant: Annotated[str | None, typer.Option(metavar="NAME", help="The pseudonym to record.")] = None,
     time_pressure: options.TimePressure = False,
     risky: options.Risky = False,
+    pedestrians: Annotated[
+        int, typer.Option(min=0, max=256, metavar="N", help="Others who cross, as the bridge steers.")
+    ] = 0,
     seat: options.Seat = "default",
     width: Annotated[int, typer.Option(min=32, max=4096, metavar="PX", help="Of the recorded frames.")] = 640,
     gaze_delay_ms: Annotated[
@@ -57,6 +57,8 @@ def simulate(
         raise InputError("Choose --headset or --desktop, not both.")
     if follow and participant:
         raise InputError("With --follow the console names the participant. Leave out --participant.")
+    if pedestrians and not 0 < speed <= 1:
+        raise InputError("Steering over the bridge keeps up only with real time. For faster, use `walk --pedestrians`.")
     from msgspec.structs import replace
 
     from salbridge.simulator.stage import lone_task
@@ -70,7 +72,7 @@ def simulate(
     if person:
         task = replace(task, instruction=_LONE_INSTRUCTION.format(_HEADSET_KEYS if headset else _DESKTOP_KEYS), cue_s=5)
     stated_ms = (0 if person else GAZE_DELAY_MS) if gaze_delay_ms is None else gaze_delay_ms
-    visit = Visit(connect, seat, known, None if follow else task, width, stated_ms)
+    visit = Visit(connect, seat, known, None if follow else task, width, stated_ms, pedestrians)
     tell(f"Connecting to {connect}" + ". Start a session in its console. Ctrl-C ends." * follow)
     if headset:
         from salbridge.simulator.live.headset import run_headset
@@ -86,6 +88,8 @@ def simulate(
     trials = f"{tally.trials} {'' if person else 'synthetic '}trial{'s' * (tally.trials != 1)}"
     saved = "All is on disk." if tally.bridge.recording else "The bridge is not recording."
     print(f"Sent {trials} of {tally.frames} frames, and read {tally.predictions} predictions. {saved}")
+    if pedestrians:
+        print(f"The pedestrians sent {tally.pedestrian_frames} frames, and were steered {tally.steerings} times.")
     if tally.remark:
         print(tally.remark)
 

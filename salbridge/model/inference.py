@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,17 +22,26 @@ from salbridge.model.framing import Framing
 from salbridge.model.settings import ONNX, Device, ModelSettings, context_codes, prediction_masks, read_settings
 from salbridge.pictures import Picture
 
-Network = Callable[[Picture, Context, Floats | None], tuple[Map, Map]]
-"""From an image of the model's size, the context and the head's turns to the mean and the variance."""
+Network = Callable[[Picture, Sequence[Context], Sequence[Floats | None]], tuple[Map, Map]]
+"""From a stack of images of the model's size, their contexts and the heads' turns to the means and the variances."""
 
 Runner = Callable[[dict[str, np.ndarray]], list[np.ndarray]]
 
 
-def _onnx_runner(folder: Path, settings: ModelSettings) -> Runner:
+class Query(NamedTuple):
+    rgb: Picture
+    context: Context
+    fov: Fov | None = None
+    turns: Floats | None = None
+
+
+def _onnx_runner(folder: Path, settings: ModelSettings, threads: int | None) -> Runner:
     import onnxruntime  # here, so that the bridge's own process does not load it
 
     shape, options = settings.preset.architecture, onnxruntime.SessionOptions()
-    if shape.layout == "light":
+    if threads:
+        options.intra_op_num_threads = threads
+    elif shape.layout == "light":
         options.intra_op_num_threads = min(2, os.cpu_count() or 1)  # the simulator and the recorder need the rest
     options.add_session_config_entry("session.force_spinning_stop", "1")
     onnxruntime.disable_telemetry_events()  # for builds that use Windows' own tracing
@@ -44,7 +54,7 @@ def _onnx_runner(folder: Path, settings: ModelSettings) -> Runner:
     return lambda inputs: session.run(None, {name: inputs[name] for name in wanted} | {"masks": masks})
 
 
-def load_network(folder: Path, settings: ModelSettings, device: Device = "auto") -> Network:
+def load_network(folder: Path, settings: ModelSettings, device: Device = "auto", threads: int | None = None) -> Network:
     """By default only the paper's layout takes a GPU. The light one leaves it to the headset."""
     on_gpu, heavy = None, settings.preset.architecture.layout != "light"
     if device == "cuda" or (device == "auto" and heavy and find_spec("timm")):
@@ -52,25 +62,25 @@ def load_network(folder: Path, settings: ModelSettings, device: Device = "auto")
         from salbridge.model.network.cuda import cuda_runner
 
         on_gpu = cuda_runner(folder, settings, device)
-    run = on_gpu or _onnx_runner(folder, settings)
+    run = on_gpu or _onnx_runner(folder, settings, threads)
     turn = threading.Lock() if heavy else nullcontext()  # one frame takes every core, and gigabytes
 
-    def network(image: Picture, context: Context, turns: Floats | None) -> tuple[Map, Map]:
-        motion = turn_features(turns).astype(np.float32)
+    def network(images: Picture, contexts: Sequence[Context], turns: Sequence[Floats | None]) -> tuple[Map, Map]:
+        motion = np.array(list(map(turn_features, turns)), np.float32)
         with turn:
-            mean, variance = run({"image": image[None], "context": context_codes(context), "motion": motion[None]})
-        return mean[0], variance[0]
+            means, variances = run({"image": images, "context": context_codes(*contexts), "motion": motion})
+        return means, variances
 
     return network
 
 
-def predict_frame(
-    network: Network, settings: ModelSettings, rgb: Picture, context: Context, fov: Fov | None, turns: Floats | None
-) -> tuple[Map, Map]:
-    """The mean and variance over the whole frame, at the model's resolution."""
-    shape, framing = settings.preset.architecture, Framing.between(fov, settings.fov)
-    mean, variance = network(framing.image(rgb, shape.width, shape.height, shape.clahe), context, turns)
-    return framing.to_frame(mean), framing.to_frame(variance)
+def predict_frames(network: Network, settings: ModelSettings, batch: Sequence[Query]) -> list[tuple[Map, Map]]:
+    """The mean and variance over the whole of each frame, at the model's resolution."""
+    shape, (rgbs, contexts, fovs, turns) = settings.preset.architecture, zip(*batch, strict=True)
+    framings = [Framing.between(fov, settings.fov) for fov in fovs]
+    images = [each.image(rgb, shape.width, shape.height, shape.clahe) for each, rgb in zip(framings, rgbs, strict=True)]
+    maps = zip(framings, *network(np.stack(images), contexts, turns), strict=True)
+    return [(framing.to_frame(mean), framing.to_frame(variance)) for framing, mean, variance in maps]
 
 
 class Model:
@@ -92,4 +102,5 @@ class Model:
         view, turns = None if fov is None else Fov(*fov), None if head_turns is None else np.asarray(head_turns, float)
         if turns is not None and (turns.shape != (TURNS,) or not np.isfinite(turns).all()):
             raise InputError(f"head_turns must be {TURNS} angles in degrees, or None, not {head_turns!r}")
-        return predict_frame(self._network, self.settings, decode_image(part, data), context or Context(), view, turns)
+        query = Query(decode_image(part, data), context or Context(), view, turns)
+        return predict_frames(self._network, self.settings, [query])[0]

@@ -13,8 +13,8 @@ from salbridge.bridge.handlers import Request
 from salbridge.bridge.images import decode_image, encode_image
 from salbridge.bridge.messages import Prediction
 from salbridge.bridge.wire import pack
-from salbridge.errors import PredictionError
-from salbridge.model.inference import predict_frame
+from salbridge.errors import InputError, PredictionError
+from salbridge.model.inference import Query, predict_frames
 from salbridge.model.settings import Device, read_settings
 from salbridge.model.worker import Worker
 
@@ -39,7 +39,7 @@ class Predictor:
         self._worker: Worker | None = Worker(folder, self.settings, device)
         self._changed = threading.Condition()
         self._waiting: dict[tuple[str, str, int | None], Request] = {}  # a newer frame keeps its camera's turn
-        self._closing = False
+        self._closing = self._batched = False
         self._thread = threading.Thread(target=self._run, name="salbridge predictor", daemon=True)
         self._thread.start()
 
@@ -72,33 +72,52 @@ class Predictor:
             self._take_turn()
         self._drop_worker()
 
-    def _next(self) -> Request:
+    def _next(self) -> list[Request]:
+        """A participant's frame goes alone, and waits for at most one batch of simulated pedestrians'."""
         with self._changed:
-            return self._waiting.pop(next(iter(self._waiting)))
+            simulated = [key for key, request in self._waiting.items() if request.frame.pedestrian is not None]
+            others = [key for key, request in self._waiting.items() if request.frame.pedestrian is None]
+            self._batched = bool(simulated) and not (others and self._batched)
+            keys = simulated[: self.settings.preset.architecture.batch] if self._batched else others[:1]
+            return [self._waiting.pop(key) for key in keys]
 
     def _take_turn(self) -> None:
-        request = None
+        requests = None
         try:
             self._worker = self._worker or Worker(self._folder, self.settings, self._device)
-            request = self._next()  # only now, as starting a worker takes time in which newer frames come
-            self._answer(request, self._worker)
+            requests = self._next()  # only now, as starting a worker takes time in which newer frames come
+            asked = [(request, query) for request in requests if (query := self._query(request))]
+            requests = [request for request, _ in asked]
+            for maps in predict_frames(self._worker, self.settings, [query for _, query in asked]) if asked else []:
+                self._answer(requests[0], *maps)
+                del requests[0]
         except Exception as error:  # whatever is wrong with one frame, the next must get its answer
             if isinstance(error, PredictionError):
                 self._drop_worker()
-            (request or self._next()).fail(str(error))
-            if not self._closing:
-                log.warning("A frame got no prediction: %s. Recording is not affected.", error)
+            for request in requests or self._next():
+                self._fail(request, error)
+
+    def _fail(self, request: Request, error: Exception) -> None:
+        request.fail(str(error))
+        if not self._closing:
+            log.warning("A frame got no prediction: %s. Recording is not affected.", error)
 
     def _drop_worker(self) -> None:
         if self._worker:
             self._worker.close()
             self._worker = None
 
-    def _answer(self, request: Request, worker: Worker) -> None:
+    def _query(self, request: Request) -> Query | None:
         frame = request.frame
         turns = head_turns(request.heads, frame.time_ns) if self.settings.preset.architecture.head_motion else None
-        rgb = decode_image(*request.images["rgb"])
-        mean, variance = predict_frame(worker, self.settings, rgb, request.context, frame.fov, turns)
+        try:
+            return Query(decode_image(*request.images["rgb"]), request.context, frame.fov, turns)
+        except InputError as error:
+            self._fail(request, error)
+            return None
+
+    def _answer(self, request: Request, mean: Map, variance: Map) -> None:
+        frame = request.frame
         maps = encode_image("mean", mean), encode_image("variance", variance)
         answer = Prediction(
             camera=frame.camera,

@@ -49,6 +49,11 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
         stride = 4 if self.layout == "light" else 1
         return self.width // stride, self.height // stride
 
+    @property
+    def batch(self) -> int:
+        """The most frames that are predicted at once. More no longer fit a CPU's cache."""
+        return 4 if self.layout == "light" else 1
+
 
 class Loss(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The weight of each term."""

@@ -4,6 +4,7 @@ import ctypes
 import multiprocessing
 import signal
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -24,33 +25,33 @@ _STALL_PASSES = 10  # a large model on a CPU takes seconds without stalling
 
 
 class _Shared:
-    """The image and the maps lie in shared memory. The pipe then carries so little that a send never blocks."""
+    """The images and the maps lie in shared memory. The pipe then carries so little that a send never blocks."""
 
     def __init__(self, shape: Architecture) -> None:
         self._shape = shape
-        self._image = multiprocessing.RawArray(ctypes.c_uint8, shape.height * shape.width * 3)
-        self._maps = multiprocessing.RawArray(ctypes.c_float, 2 * shape.map_size[0] * shape.map_size[1])
+        self._images = multiprocessing.RawArray(ctypes.c_uint8, shape.batch * shape.height * shape.width * 3)
+        self._maps = multiprocessing.RawArray(ctypes.c_float, 2 * shape.batch * shape.map_size[0] * shape.map_size[1])
 
     def arrays(self) -> tuple[Picture, Map]:
-        image, maps = np.ctypeslib.as_array(self._image), np.ctypeslib.as_array(self._maps)
-        return image.reshape(self._shape.height, self._shape.width, 3), maps.reshape(2, *self._shape.map_size[::-1])
+        shape, images, maps = self._shape, np.ctypeslib.as_array(self._images), np.ctypeslib.as_array(self._maps)
+        return images.reshape(-1, shape.height, shape.width, 3), maps.reshape(2, -1, *shape.map_size[::-1])
 
 
 def _serve(pipe: Connection, folder: Path, settings: ModelSettings, device: Device, shared: _Shared) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the bridge decides when to stop
-    image, maps = shared.arrays()
+    images, maps = shared.arrays()
     with suppress(EOFError, OSError):  # the bridge is gone
         try:
             network = load_network(folder, settings, device)
         except SalbridgeError as error:
             pipe.send(error)
             return
-        context, turns = Context(), None  # the first run is slow, so it is made before any frame waits for it
+        contexts, turns = [Context()], [None]  # the first run is slow, so it is made before any frame waits for it
         while True:
             start_s = time.monotonic()
-            maps[0], maps[1] = network(image, context, turns)
+            maps[:, : len(contexts)] = network(images[: len(contexts)], contexts, turns)
             pipe.send(time.monotonic() - start_s)
-            context, turns = pipe.recv()
+            contexts, turns = pipe.recv()
 
 
 class Worker:
@@ -58,7 +59,7 @@ class Worker:
 
     def __init__(self, folder: Path, settings: ModelSettings, device: Device) -> None:
         spawner, shared = multiprocessing.get_context("spawn"), _Shared(settings.preset.architecture)
-        self._image, self._maps = shared.arrays()
+        self._images, self._maps = shared.arrays()
         self._pipe, theirs = spawner.Pipe()
         self._process = spawner.Process(target=_serve, args=(theirs, folder, settings, device, shared), daemon=True)
         self._process.start()
@@ -69,12 +70,12 @@ class Worker:
             self.close()
             raise
 
-    def __call__(self, image: Picture, context: Context, turns: Floats | None) -> tuple[Map, Map]:
-        self._image[:] = image
+    def __call__(self, images: Picture, contexts: Sequence[Context], turns: Sequence[Floats | None]) -> tuple[Map, Map]:
+        self._images[: len(images)] = images
         with suppress(OSError):  # the wait will tell
-            self._pipe.send((context, turns))
+            self._pipe.send((contexts, turns))
         self._wait(self._stall_s)
-        return self._maps[0].copy(), self._maps[1].copy()
+        return self._maps[0, : len(images)].copy(), self._maps[1, : len(images)].copy()
 
     def _wait(self, seconds: float) -> float:
         """Return how long the network took."""

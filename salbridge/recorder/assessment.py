@@ -1,13 +1,10 @@
 """What a recorded trial or calibration check amounts to."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from salbridge.attention.calibration import Check, check_tracker
-from salbridge.attention.crossing import Bodies, Measures, Walk, measure
+from salbridge.attention.crossing import Measures, Walk, measure, vehicle_tracks
 from salbridge.bridge import messages as m
-from salbridge.bridge.classes import VEHICLES
 from salbridge.recorder.reading import Segment
 from salbridge.recorder.seats import Tracking
 
@@ -20,14 +17,8 @@ def measure_trial(segment: Segment, tracking: Tracking) -> Measures:
     if len(places) < 2 or trial.unseen_scene:
         return Measures()
     walk = Walk(np.array(sorted(places)) / 1e9, np.array([places[time_ns] for time_ns in sorted(places)]))
-    worlds = sorted(segment.of(m.World), key=lambda world: world.time_ns)
-    moments: dict[int, dict[int, m.Thing]] = defaultdict(dict)
-    for world in worlds:
-        for thing in world.things:
-            if thing.label in VEHICLES:
-                moments[thing.instance][world.time_ns - trial.time_ns] = thing
-    timed = ((np.array(list(states)) / 1e9, list(states.values())) for states in moments.values())
-    vehicles = [(time_s, Bodies.of(things, time_s)) for time_s, things in timed]
+    worlds = segment.of(m.World)
+    vehicles = list(vehicle_tracks(worlds, trial.time_ns).values())
     return measure(walk, trial.site.areas if trial.site else (), vehicles if worlds else None)
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from salbridge.bridge.client import Client
 from salbridge.bridge.geometry import Camera, Lens
-from salbridge.bridge.messages import Quat, Vec3
+from salbridge.bridge.messages import HEAD_CAMERA, Quat, Vec3
+from salbridge.simulator.crowd import Figure
 from salbridge.simulator.graphics.capture import Capture, Images
 from salbridge.simulator.graphics.context import offscreen_context
 from salbridge.simulator.graphics.renderer import Renderer
@@ -23,43 +24,60 @@ class Shot(NamedTuple):
     """The value of `time.perf_counter_ns` when the sending began."""
 
 
+def send_shot(client: Client, time_ns: int, camera: Camera, seen: Images, record: bool, figure: Figure | None) -> None:
+    """A simulated pedestrian's frame has only colour and instances, unless it is recorded."""
+    whole = record or not figure
+    client.send_frame(
+        time_ns,
+        seen.rgb,
+        camera.position,
+        camera.orientation,
+        camera.lens.fov,
+        depth=seen.depth if whole else None,
+        classes=seen.classes if whole else None,
+        instances=seen.instances,
+        camera=figure.camera if figure else HEAD_CAMERA,
+        pedestrian=figure.context if figure else None,
+        goal=figure.goal if figure else None,
+        record=None if record == (not figure) else record,
+        copy=False,
+    )
+
+
 class Film:
     """`shoot` draws a frame. It is sent after a few calls of `develop`, or by `finish`."""
 
     def __init__(self, client: Client, renderer: Renderer, lens: Lens) -> None:
         self.renderer, self._client = renderer, client
         self.fit(lens)
-        self._pending: tuple[int, Camera, bool, Iterator[Images | None]] | None = None
+        self._pending: tuple[int, Camera, bool, Figure | None, Iterator[Images | None]] | None = None
         self.shots: deque[Shot] = deque(maxlen=8)
 
     def fit(self, lens: Lens) -> None:
         self._lens, self._capture = lens, Capture(self.renderer, (lens.width, lens.height))
 
-    def shoot(self, time_ns: int, position: Vec3, orientation: Quat, *, record: bool = True) -> None:
+    def shoot(
+        self, time_ns: int, position: Vec3, orientation: Quat, *, record: bool = True, figure: Figure | None = None
+    ) -> None:
         self.finish()
         camera = Camera(self._lens, position, orientation)
-        self._pending = time_ns, camera, record, self._capture.take_slowly(camera)
+        self._pending = (
+            time_ns,
+            camera,
+            record,
+            figure,
+            self._capture.take_slowly(camera, figure.instance if figure else 0),
+        )
         self.develop()
 
     def develop(self) -> None:
         if not self._pending:
             return
-        time_ns, camera, record, steps = self._pending
+        time_ns, camera, record, figure, steps = self._pending
         if seen := next(steps):
             self._pending = None
             self.shots.append(Shot(time_ns, camera, time.perf_counter_ns()))
-            self._client.send_frame(
-                time_ns,
-                seen.rgb,
-                camera.position,
-                camera.orientation,
-                camera.lens.fov,
-                depth=seen.depth,
-                classes=seen.classes,
-                instances=seen.instances,
-                record=None if record else False,
-                copy=False,
-            )
+            send_shot(self._client, time_ns, camera, seen, record, figure)
 
     def finish(self) -> None:
         while self._pending:

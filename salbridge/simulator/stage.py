@@ -11,6 +11,7 @@ from salbridge.bridge.geometry import ray, rotate, vec3
 from salbridge.bridge.messages import Command, Context, Outcome, Quat, Target, Thing, Vec3, World
 from salbridge.bridge.tasks import Task
 from salbridge.errors import InputError
+from salbridge.simulator.company import Company
 from salbridge.simulator.film import FRAME_HZ, Film
 from salbridge.simulator.graphics.scenery import build_scenery, empty_square
 from salbridge.simulator.pacing import Beat
@@ -19,6 +20,7 @@ from salbridge.simulator.street.vehicles import Person
 from salbridge.simulator.street.world import Street
 
 WORLD_HZ = 15
+COUNTDOWN_S = 30.0
 _GOAL_M = 1.0
 _REST_NS = 10**9  # between two tasks, so that the scenes do not flicker past
 _LONGEST_STEP_S = 0.1
@@ -41,7 +43,7 @@ def lone_task(scenario: str, seed: int, participant: str, context: Context) -> T
         time_pressure=context.time_pressure,
         risky=context.risky,
         seed=seed,
-        countdown_s=30.0 if context.time_pressure else None,
+        countdown_s=COUNTDOWN_S if context.time_pressure else None,
         limit_s=300.0,
     )
 
@@ -52,8 +54,11 @@ class Stage:
     Whenever `street` has changed, the participant is to be put at its start.
     """
 
-    def __init__(self, client: Client, film: Film, scenarios: Mapping[str, Scenario], time_ns: int) -> None:
+    def __init__(
+        self, client: Client, film: Film, scenarios: Mapping[str, Scenario], time_ns: int, pedestrians: int = 0
+    ) -> None:
         self._client, self.film, self._scenarios = client, film, scenarios
+        self.company = Company(client, film.renderer, pedestrians, WORLD_HZ)
         self.phase = Phase.IDLE
         self.task: Task | None = None
         self.street: Street | None = None
@@ -69,7 +74,7 @@ class Stage:
         self._ended_ns: int | None = None
         self._place, self._velocity = (0.0, 0.0), (0.0, 0.0)
         self._things: list[Thing] | None = None
-        self._posed = self._world_sent = False
+        self._posed = self._world_sent = self._their_turn = False
 
     @property
     def may_walk(self) -> bool:
@@ -116,6 +121,7 @@ class Stage:
     def stop(self, text: str = "", outcome: Outcome = "aborted") -> None:
         if self.phase == Phase.RUNNING:
             self.film.finish()
+            self.company.finish()
             self._report(self.street.near_misses(set()) if self.street else [])
             self._client.end_trial(self._time_ns, outcome)
             self._ended_ns = self._time_ns
@@ -127,10 +133,11 @@ class Stage:
         self.street, self._things, self._posed = street, None, False
         self.scenery = build_scenery(street) if street else empty_square()
         self.film.renderer.load(self.scenery)
+        self.company.enter(street, self._time_ns)
 
     def advance(self, time_ns: int, position: Vec3, orientation: Quat) -> None:
         seconds, self._time_ns = max(0, time_ns - self._time_ns) / 1e9, time_ns
-        self._things, self._posed, self._world_sent = None, False, False
+        self._things, self._posed, self._world_sent, self._their_turn = None, False, False, False
         if not (task := self.task):
             return
         self._move(min(seconds, _LONGEST_STEP_S), position)
@@ -150,8 +157,11 @@ class Stage:
             speed_x += ((x - old_x) / seconds - speed_x) * share
             speed_z += ((z - old_z) / seconds - speed_z) * share
         self._place, self._velocity = (x, z), (speed_x, speed_z) if self.may_walk else (0.0, 0.0)
-        if self.street:
-            self.street.step(seconds, Person(x, z, speed_z) if self.may_walk else None)
+        if self.street and self.may_walk:
+            self.company.step(seconds, self.street)
+            self.street.step(seconds, [Person(x, z, speed_z), *(figure.person for figure in self.company.figures)])
+        elif self.street:
+            self.street.step(seconds)
 
     def _cue(self, task: Task) -> None:
         self.phase, self._since_ns, self.text = Phase.CUE, self._time_ns, task.cue_text
@@ -178,6 +188,7 @@ class Stage:
             street.countdown_s = task.countdown_s - elapsed_s
         if self._worlds.due(self._time_ns):
             self._send_world()
+            self._their_turn = True
             self._report(street.incidents(self._place, self._velocity))
         if task.kind == "trial" and math.dist(self._place, street.layout.goal) < _GOAL_M:
             self.stop(outcome="completed")
@@ -202,7 +213,9 @@ class Stage:
 
     def _present_things(self) -> list[Thing]:
         if self._things is None:
-            self._things = self.street.things() if self.street else []
+            self._things = (
+                [*self.street.things(), *(each.thing for each in self.company.figures)] if self.street else []
+            )
         return self._things
 
     def _send_world(self) -> None:
@@ -218,6 +231,10 @@ class Stage:
 
     def record(self, position: Vec3, orientation: Quat) -> bool:
         """Shoot a frame if one is due, or else work on the last. Outside trials they are only for the console."""
+        if self._their_turn:
+            self.company.shoot(self._time_ns, self.pose)
+        else:
+            self.company.develop()
         if not self._frames.due(self._time_ns):
             self.film.develop()
             return False

@@ -56,7 +56,7 @@ class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Desk:
     def __init__(self, server: Server, recorder: Recorder | None, plan: Plan) -> None:
         self.server, self.recorder, self.plan, self.monitor = server, recorder, plan, Monitor()
-        server.watcher = self.monitor
+        server.watchers.append(self.monitor)
         self.sessions = read_sessions(recorder.folder) if recorder else []
         self.conductors: dict[str, Conductor] = {}
         self._archive = Archive(recorder.folder) if recorder else None

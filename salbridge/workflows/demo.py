@@ -1,11 +1,11 @@
-"""The whole loop on the built-in street: record, build a dataset, train, and predict live."""
+"""The whole loop on the built-in street: record, build a dataset, train, predict live, and cross."""
 
 import itertools
 import tempfile
 import time
 from pathlib import Path
 
-from salbridge.bridge.messages import Context
+from salbridge.bridge.messages import CONTEXTS, Context
 from salbridge.extras import require_training
 from salbridge.model.inference import Model
 from salbridge.model.settings import load_preset
@@ -18,8 +18,9 @@ from salbridge.recorder.dataset.selection import Settings
 from salbridge.recorder.inspection import inspect_recording
 from salbridge.recorder.reading import open_recording
 from salbridge.simulator.synthetic.participant import synthetic_client, synthetic_trial
-from salbridge.workflows.report import CONTEXTS, LiveTrial, write_report
+from salbridge.workflows.report import LiveTrial, write_report
 from salbridge.workflows.serve import background_bridge
+from salbridge.workflows.walk.showcase import closed_loop_crossing
 
 SCENARIO = "zebra"
 TRIALS_PER_CONTEXT = 4
@@ -48,12 +49,16 @@ def run_demo(out: Path, encoder_weights: Path | None = None, progress: Progress 
     train(data, examples, model, preset, Start(encoder_weights=encoder_weights), progress=progress)
     live = _stream(recordings / "live", model, seed=trials, progress=progress)
 
+    progress("Crossing in the closed loop", 0, 1)
+    crossing = closed_loop_crossing(model, SCENARIO, seed=trials + 1)
+    progress("Crossing in the closed loop", 1, 1)
+
     progress("Writing the report", 0, 1)
     with tempfile.TemporaryDirectory() as scratch:
         unseen = Path(scratch) / "dataset"
         build_dataset(open_recording(recordings / "live"), unseen, Settings())
         inspection = inspect_recording(open_recording(recordings))
-        write_report(out / "report.html", inspection, data, Model(model), live, read_dataset(unseen))
+        write_report(out / "report.html", inspection, data, Model(model), live, read_dataset(unseen), crossing)
     progress("Writing the report", 1, 1)
     return out / "report.html"
 

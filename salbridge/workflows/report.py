@@ -12,7 +12,7 @@ from salbridge.attention.maps import Map, resize_map
 from salbridge.attention.metrics import Scorer
 from salbridge.attention.overlays import heat_overlay, mark_points
 from salbridge.bridge.client import Attention
-from salbridge.bridge.messages import Context
+from salbridge.bridge.messages import CONTEXTS, Context
 from salbridge.errors import PredictionError
 from salbridge.model.inference import Model
 from salbridge.pictures import picture_uri, read_picture
@@ -20,8 +20,8 @@ from salbridge.recorder.dataset.card import describe
 from salbridge.recorder.dataset.layout import Dataset, Example
 from salbridge.recorder.inspection import Inspection
 from salbridge.workflows.pages import write_page
+from salbridge.workflows.walk.showcase import Showcase
 
-CONTEXTS = [Context(pressure, risky) for pressure in (False, True) for risky in (False, True)]
 _MOMENTS = (0.15, 0.35, 0.55, 0.8)  # of the way through the trial: fixed, so that no frame is picked for its looks
 
 
@@ -67,7 +67,13 @@ def _moment(example: Example, model: Model, start_ns: int) -> dict[str, object]:
 
 
 def write_report(
-    path: Path, inspection: Inspection, dataset: Dataset, model: Model, live: LiveTrial, unseen: Dataset
+    path: Path,
+    inspection: Inspection,
+    dataset: Dataset,
+    model: Model,
+    live: LiveTrial,
+    unseen: Dataset,
+    crossing: Showcase,
 ) -> None:
     """`unseen` is the live trial as a dataset, which gives its ground truth."""
     answered = [(e, live.answers[e.time_ns]) for e in unseen.examples if e.has_gaze and e.time_ns in live.answers]
@@ -81,6 +87,7 @@ def write_report(
         dataset=dataset.info,
         model=model.settings,
         live=live,
+        crossing=crossing,
         live_context=describe(live.context),
         size=answered[0][0].size,
         latency_ms=dict(zip(("median", "p95", "worst"), np.percentile(live.latencies_ms, [50, 95, 100]), strict=True)),

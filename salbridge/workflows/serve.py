@@ -39,12 +39,24 @@ def open_console(server: Server, plan: Plan, port: int | None) -> Iterator[str]:
 
 
 @contextmanager
+def steering(server: Server, policy: str | None, behaviour: Path | None, site: Path | None) -> Iterator[None]:
+    from salbridge.pedestrians.live import LiveSteering
+    from salbridge.pedestrians.policy import Minds
+    from salbridge.pedestrians.sites import load_site
+
+    minds, own_map = Minds.chosen(policy, behaviour), load_site(site) if site else None
+    with closing(LiveSteering(server.send_to_seat, minds, own_map)) as watcher:
+        server.watchers.append(watcher)
+        yield
+
+
+@contextmanager
 def background_bridge(
     record: Path | None, model: Path | None = None, address: str = ANY_LOCAL_PORT, watcher: Watcher | None = None
 ) -> Iterator[Server]:
     """Yield a server that runs on a thread of this process."""
     with open_bridge(address, record, model) as server:
-        server.watcher = watcher
+        server.watchers += [watcher] if watcher else []
         thread = threading.Thread(target=server.run, name="salbridge server", daemon=True)
         thread.start()
         try:

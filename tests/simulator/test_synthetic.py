@@ -30,7 +30,7 @@ def walk(context, seed):
     looker, looks = Looker(walker, [(-9, 4, -15), (8, 2, -14)], context, rng), []
     for tick in itertools.count():
         assert tick < 60 * 60
-        street.step(1 / 60, Person(walker.x, walker.z, -math.cos(walker.yaw) * walker.speed))
+        street.step(1 / 60, [Person(walker.x, walker.z, -math.cos(walker.yaw) * walker.speed)])
         walker.step(1 / 60)
         looker.step(1 / 60)
         if tick % 6 == 0 and looker.gaze:

@@ -30,7 +30,7 @@ def test_it_flows_keeps_right_and_never_collides_while_somebody_gets_in_its_way(
     street, passed = Street(load_scenario(name), 2), set()
     way = street.layout.carriageways[0]
     for tick in range(2400):
-        street.step(0.1, Person(0.3, way.z + 0.9) if tick % 600 < 150 else None)
+        street.step(0.1, [Person(0.3, way.z + 0.9)] * (tick % 600 < 150))
         if tick % 3 == 0:
             assert not overlapping([*(v.thing for v in street.traffic.vehicles), *street.site.things])
         passed |= {(v.route, v.instance) for v in street.traffic.vehicles if tick > 2000 and 0 < v.front_m < 5}
@@ -66,7 +66,7 @@ def test_nobody_drives_over_a_crossing_while_its_walkers_have_green():
 def test_drivers_yield_where_the_scenario_says_so(name, yields):
     street, slowest = Street(load_scenario(name), 0), np.inf
     for _ in range(900):
-        street.step(0.1, Person(0, street.layout.carriageways[0].near_z + 0.6))
+        street.step(0.1, [Person(0, street.layout.carriageways[0].near_z + 0.6)])
         slowest = min([slowest, *(vehicle.speed for vehicle in street.traffic.vehicles)])
     assert (slowest < 0.5) == yields
 

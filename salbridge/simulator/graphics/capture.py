@@ -22,6 +22,10 @@ def wide_lens(width: int = 640) -> Lens:
     return Lens(Fov(-across, across, up, -up), width, height)
 
 
+PEDESTRIAN_LENS = Lens(wide_lens().fov, 320, 256)
+"""The size of the `live` model's input."""
+
+
 @dataclass(frozen=True)
 class Images:
     rgb: NDArray[Any]
@@ -37,13 +41,13 @@ class Capture:
         self._target = gl.framebuffer(colours, gl.depth_renderbuffer(size))
         self._buffers = [gl.buffer(reserve=4 * size[0] * size[1], dynamic=True) for _ in _TARGETS]
 
-    def take(self, camera: Camera) -> Images:
+    def take(self, camera: Camera, own: int = 0) -> Images:
         """Draw and read back at once. The arrays are new each time."""
-        return next(filter(None, self.take_slowly(camera)))
+        return next(filter(None, self.take_slowly(camera, own)))
 
-    def take_slowly(self, camera: Camera) -> Iterator[Images | None]:
+    def take_slowly(self, camera: Camera, own: int = 0) -> Iterator[Images | None]:
         """Each step does a little. The first draws, and the last gives the images."""
-        self._renderer.draw(self._target, camera, top_first=True)
+        self._renderer.draw(self._target, camera, top_first=True, own=own)
         for index, (buffer, (count, kind)) in enumerate(zip(self._buffers, _TARGETS, strict=True)):
             self._target.read_into(buffer, components=count, attachment=index, dtype=kind)
         yield None

@@ -62,7 +62,7 @@ class _Shadows:
 
     def begin(self) -> None:
         self._target.use()
-        self._target.scissor = None  # Mesa clears a whole target several times as fast as a part
+        self._target.scissor = 0, 0, *_SHADOW_SIZE  # Mesa clears a whole target several times as fast as a part
         self._target.clear()
         self._target.scissor = 1, 1, _SHADOW_SIZE[0] - 2, _SHADOW_SIZE[1] - 2  # its rim stays lit, and so all beyond
         self._gl.enable_only(moderngl.DEPTH_TEST)
@@ -130,8 +130,9 @@ class Renderer:
             self._bodies[kind].draw(self._bodies[kind].shadow, placings[near])
 
     def draw(
-        self, target: moderngl.Framebuffer, camera: Camera, *, top_first: bool, beacon: Vec3 | None = None
+        self, target: moderngl.Framebuffer, camera: Camera, *, top_first: bool, beacon: Vec3 | None = None, own: int = 0
     ) -> None:
+        """`own` is the instance that carries the camera, and so is not drawn."""
         assert self._scenery
         target.use()
         target.clear()
@@ -145,7 +146,7 @@ class Renderer:
         context.set_matrix(self._shaders[0], "to_clip", to_clip)
         view = to_clip @ to_camera
         for label, placings in self._placings.items():
-            seen = _in_view(view, placings[:, :3].astype(float), np.full(3, _THING_RADIUS_M))
+            seen = _in_view(view, placings[:, :3].astype(float), np.full(3, _THING_RADIUS_M)) & (placings[:, 7] != own)
             self._bodies[label].draw(self._bodies[label].seen, placings[seen])
         if beacon:
             scale = max(1.0, math.dist(beacon, camera.position) / 14)  # to be found also across a wide road

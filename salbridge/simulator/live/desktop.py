@@ -38,7 +38,13 @@ def run_desktop(visit: Visit) -> Tally:
         ) as client,
     ):
         recorded, tally = wide_lens(visit.width), Tally(client.wait_for_bridge())
-        stage = Stage(client, Film(client, Renderer(window.gl), recorded), visit.scenarios, time.perf_counter_ns())
+        stage = Stage(
+            client,
+            Film(client, Renderer(window.gl), recorded),
+            visit.scenarios,
+            time.perf_counter_ns(),
+            visit.pedestrians,
+        )
         rig, screen = Rig(stage, snap_turns=False), Screen(stage)
         window.wait_for_display(True)
         yaw = pitch = crouch = 0.0

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from salbridge.bridge.geometry import from_angles
+from salbridge.bridge.geometry import from_angles, yaw_of
 from salbridge.bridge.messages import Quat, Vec3
 from salbridge.simulator.live.window import Wishes
 from salbridge.simulator.stage import Stage
@@ -20,8 +20,7 @@ class Pose(NamedTuple):
 
     @property
     def yaw(self) -> float:
-        x, y, z, w = self.orientation
-        return math.atan2(2 * (x * z + w * y), 1 - 2 * (x * x + y * y))
+        return yaw_of(self.orientation)
 
 
 class Placing(NamedTuple):

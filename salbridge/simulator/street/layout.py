@@ -9,7 +9,7 @@ from itertools import accumulate, groupby, pairwise
 import numpy as np
 
 from salbridge.bridge.classes import Label
-from salbridge.bridge.messages import Area
+from salbridge.bridge.messages import Area, Crossing
 from salbridge.simulator.street.scenario import Scenario
 
 Point = tuple[float, float]
@@ -94,8 +94,16 @@ class Layout:
             areas.append(Area(Label.SIDEWALK, rectangle(length, (kerb_z, back_z))))
             houses = (kerb_z + side * PAVEMENT_M, back_z)
             areas += [Area(Label.BUILDING, rectangle(x, houses)) for x in self.blocks(SIDE_HALF_M + SIDE_PAVEMENT_M)]
-        areas += [Area(strip.label, rectangle(length, (strip.near_z, strip.far_z))) for strip in self.strips]
+        for strip in self.strips:
+            traffic = (float(strip.direction), 0.0) if strip.direction else None
+            areas.append(Area(strip.label, rectangle(length, (strip.near_z, strip.far_z)), traffic))
         if (x := self.junction_x) is not None:
             across = (NEAR_KERB_Z + SIDE_LENGTH_M, self.road.far_z - SIDE_LENGTH_M)
             areas.append(Area(Label.ROAD, rectangle((x - SIDE_HALF_M, x + SIDE_HALF_M), across)))
         return tuple(areas)
+
+    def crossings(self) -> tuple[Crossing, ...]:
+        kind, across = self.scenario.crossing, (-CROSSING_HALF_M, CROSSING_HALF_M)
+        if kind == "unmarked":
+            return ()
+        return tuple(Crossing(kind, rectangle(across, (way.near_z, way.far_z))) for way in self.carriageways)

@@ -1,6 +1,7 @@
 """Other pedestrians. They keep to the pavements, and go round the corner at a junction."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,11 +75,12 @@ class Passers:
     def all(self) -> list[Passer]:
         return [passer for file in self._files for passer in file]
 
-    def step(self, seconds: float, person: Person | None) -> None:
+    def step(self, seconds: float, people: Sequence[Person]) -> None:
         for file in self._files:
             limit_m = math.inf
             for passer in file:
-                blocked = person is not None and math.dist(passer.route.at(passer.place_m + 0.9), person[:2]) < 0.6
+                x, z = passer.route.at(passer.place_m + 0.9)
+                blocked = any(abs(z - p.z) < 0.6 and math.hypot(x - p.x, z - p.z) < 0.6 for p in people)
                 wanted = 0.0 if blocked else min(passer.pace, max(0.0, limit_m - passer.place_m))
                 passer.speed += (wanted - passer.speed) * min(1.0, 6 * seconds)
                 passer.place_m += passer.speed * seconds

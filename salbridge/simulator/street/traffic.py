@@ -1,7 +1,9 @@
 """Seeded traffic: who enters when, and who gives way to whom."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from salbridge.simulator.street.vehicles import STANDING_GAP_M, Obstacle, Person
 FIRST_VEHICLE = 1000  # lower instance ids are the street's
 _END_M = at.HALF_LENGTH_M + 1  # inside the gates at the street's ends
 _GIVE_WAY_S = 4.0
+
+Made = TypeVar("Made", bound=Vehicle)
 
 
 @dataclass
@@ -70,10 +74,22 @@ class Traffic:
     def vehicles(self) -> list[Vehicle]:
         return [vehicle for queue in self._queues() for vehicle in queue.vehicles]
 
+    def insert(self, lane: at.Band, kind: type[Made], front_m: float, speed: float) -> Made:
+        """Put a car into a lane, in place of those that it would crowd."""
+        queue = next(queue for queue in self._lanes if queue.lane == lane)
+        new = kind(next(self._ids), Label.CAR, lane, queue.route, front_m, speed, speed, yields=False)
+        room_m = STANDING_GAP_M + 0.7 * speed
+        others = [v for v in queue.vehicles if v.rear_m > new.front_m + room_m or v.front_m < new.rear_m - room_m]
+        for street in self._side_streets:
+            street.gone = None if street.gone in set(queue.vehicles) - set(others) else street.gone
+        others.insert(sum(other.front_m > new.front_m for other in others), new)
+        queue.vehicles[:] = others
+        return new
+
     def _queues(self) -> list[_Queue]:
         return self._lanes + [street.queue for street in self._side_streets]
 
-    def step(self, seconds: float, person: Person | None = None) -> None:
+    def step(self, seconds: float, people: Sequence[Person] = ()) -> None:
         self._signals.time_s += seconds
         for queue in self._queues():
             self._admit(queue, seconds)
@@ -82,24 +98,25 @@ class Traffic:
             self._turn(street)
             blocked += street.crossed if street.gone and street.gone.turning else []
             first = [(street.line_m + STANDING_GAP_M, 0.0)] + [(v.rear_m, v.speed) for v in [street.gone] if v]
-            self._drive(street.queue, seconds, person, first, None)
+            self._drive(street.queue, seconds, people, first, None)
         for queue in self._lanes:
             entry_m = self._junction(queue)[0] if any(queue is other for other in blocked) else None
-            self._drive(queue, seconds, person, [], entry_m)
+            self._drive(queue, seconds, people, [], entry_m)
             if queue.vehicles and queue.vehicles[0].rear_m > _END_M:
                 gone = queue.vehicles.pop(0)
                 for street in self._side_streets:
                     street.gone = None if street.gone is gone else street.gone
 
     def _drive(
-        self, queue: _Queue, seconds: float, person: Person | None, ahead: list[Obstacle], entry_m: float | None
+        self, queue: _Queue, seconds: float, people: Sequence[Person], ahead: list[Obstacle], entry_m: float | None
     ) -> None:
         index, way = next((n, way) for n, way in enumerate(self._layout.carriageways) if way.holds(queue.lane.z))
         light = self._signals.states(index)[0]
         for vehicle in queue.vehicles:
+            before = people if vehicle.turning else [p for p in people if vehicle.rear_m < queue.lane.direction * p.x]
             stops = vehicle.heed_light(light, -at.STOP_LINE_M) if light else []
-            if person and (vehicle.turning or vehicle.rear_m < queue.lane.direction * person.x):
-                stops += vehicle.heed_person(seconds, person, way, self._layout.scenario.crossing)
+            if before:
+                stops += vehicle.heed_people(seconds, before, way, self._layout.scenario.crossing)
             vehicle.stopping = bool(stops)
             if entry_m is not None and vehicle.front_m < entry_m:
                 stops.append((entry_m, 0.0))

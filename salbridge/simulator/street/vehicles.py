@@ -1,6 +1,7 @@
 """A vehicle and its driver, who follows the Intelligent Driver Model (Treiber, Hennecke and Helbing, 2000)."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ SIZES: dict[Label, Vec3] = {
     Label.PERSON: (0.5, 1.72, 0.3),
 }
 STANDING_GAP_M = 2.0
-_ACCELERATION, _COMFORTABLE_BRAKING, _AMBER_BRAKING, _HARDEST_BRAKING = 1.8, 2.5, 3.5, 8.0
+_ACCELERATION, _COMFORTABLE_BRAKING, _AMBER_BRAKING, HARDEST_BRAKING = 1.8, 2.5, 3.5, 8.0
 _TIME_GAP_S, _REACTION_S, _PATIENCE_S = 1.2, 0.8, 12.0
 _TURNING_M_S = 5.0
 
@@ -25,7 +26,7 @@ Obstacle = tuple[float, float]  # the place of its near end on the route, and it
 
 
 class Person(NamedTuple):
-    """The participant, as drivers see them."""
+    """The participant or a simulated pedestrian, as drivers see them."""
 
     x: float
     z: float
@@ -55,6 +56,10 @@ class Vehicle:
         return self.front_m - SIZES[self.label][2]
 
     @property
+    def _reach_m(self) -> float:
+        return SIZES[self.label][0] / 2 + 0.7
+
+    @property
     def turning(self) -> bool:
         """It comes from a side street, and is not yet straight."""
         return len(self.route.marks_m) > 2 and self.rear_m < self.route.marks_m[-2]
@@ -81,32 +86,46 @@ class Vehicle:
         self._held = state != "green" and (self._held or self.can_stop(line_m, _AMBER_BRAKING))
         return [(line_m + STANDING_GAP_M - 0.6, 0.0)] * self._held
 
-    def heed_person(self, seconds: float, person: Person, way: Band, crossing: str) -> list[Obstacle]:
+    def heed_people(self, seconds: float, people: Sequence[Person], way: Band, crossing: str) -> list[Obstacle]:
         """Stop out of courtesy for somebody at the kerb, and after a moment's delay for somebody in the way."""
-        lane, reach_m = self.lane, SIZES[self.label][0] / 2 + 0.7
-        person_m, off_m = lane.direction * person.x, abs(person.z - lane.z)
-        nearing = person.speed_z * math.copysign(1, lane.z - person.z)
-        wants_over = way.holds(person.z, 1.5) and (nearing > -0.3 or off_m < reach_m + 0.5) and abs(person.x) < 6
-        line_m = min(-CROSSING_HALF_M, person_m - 0.5)
-        if crossing == "zebra" and wants_over and way.holds(person.z):
-            polite = self._courtesy_s > 0 or self.can_stop(line_m, _HARDEST_BRAKING)
+        waiting = [person for person in people if self._wants_over(person, way)]
+        lines_m = [line_m for person in waiting if (line_m := self._courtesy_line(person, way, crossing)) is not None]
+        self._courtesy_s = self._courtesy_s + seconds if lines_m else self._courtesy_s * bool(waiting)
+        dangers_m = [danger_m for person in people if (danger_m := self._danger(person, way)) is not None]
+        self._alarmed_s = self._alarmed_s + seconds if dangers_m else 0
+        if dangers_m and (self._alarmed_s > _REACTION_S or self.speed < 1):
+            lines_m.append(min(dangers_m) - 0.3)
+        return [(min(lines_m), 0.0)] if lines_m else []
+
+    def _nearing(self, person: Person) -> float:
+        return person.speed_z if self.lane.z >= person.z else -person.speed_z
+
+    def _wants_over(self, person: Person, way: Band) -> bool:
+        if abs(person.x) >= 6 or not way.holds(person.z, 1.5):
+            return False
+        return self._nearing(person) > -0.3 or abs(person.z - self.lane.z) < self._reach_m + 0.5
+
+    def _courtesy_line(self, person: Person, way: Band, crossing: str) -> float | None:
+        line_m = min(-CROSSING_HALF_M, self.lane.direction * person.x - 0.5)
+        if crossing == "zebra" and way.holds(person.z):
+            polite = self._courtesy_s > 0 or self.can_stop(line_m, HARDEST_BRAKING)
         else:
             willing = self.yields and crossing != "lights" and (self._courtesy_s < _PATIENCE_S or way.holds(person.z))
-            polite = wants_over and willing and (self._courtesy_s > 0 or self.can_stop(line_m))
-        polite &= self.front_m < line_m + 0.5
-        self._courtesy_s = self._courtesy_s + seconds if polite else self._courtesy_s * wants_over
+            polite = willing and (self._courtesy_s > 0 or self.can_stop(line_m))
+        return line_m if polite and self.front_m < line_m + 0.5 else None
 
-        danger_m = None
+    def _danger(self, person: Person, way: Band) -> float | None:
         if self.turning:
-            ahead = (self.front_m + metres for metres in range(0, 16, 1))
-            danger_m = next((m for m in ahead if math.dist(self.route.at(m), person[:2]) < reach_m), None)
-        if danger_m is None and self.front_m - 1 < person_m and way.holds(person.z):
+            for ahead_m in (self.front_m + metres for metres in range(16)):
+                if math.dist(self.route.at(ahead_m), person[:2]) < self._reach_m:
+                    return ahead_m
+        person_m = self.lane.direction * person.x
+        if self.front_m - 1 < person_m and way.holds(person.z):
+            short_m, nearing = abs(person.z - self.lane.z) - self._reach_m, self._nearing(person)
             passed_s = (person_m - self.rear_m) / max(self.speed, 0.1)
-            if off_m < reach_m or (nearing > 0.3 and (off_m - reach_m) / nearing < passed_s + 0.3):
-                danger_m = person_m
-        self._alarmed_s = 0 if danger_m is None else self._alarmed_s + seconds
-        alarmed = danger_m is not None and (self._alarmed_s > _REACTION_S or self.speed < 1)
-        return [(line_m, 0.0)] * polite + ([(danger_m - 0.3, 0.0)] if danger_m is not None and alarmed else [])
+            if short_m < 0 or (nearing > 0.3 and short_m / nearing < passed_s + 0.3):
+                return person_m
+        return None
 
     def drive(self, seconds: float, obstacles: list[Obstacle]) -> None:
         speed, wanted, crowding = self.speed, self.wanted_speed, 0.0
@@ -117,6 +136,6 @@ class Vehicle:
             closing_m = speed * (speed - other_speed) / (2 * math.sqrt(_ACCELERATION * _COMFORTABLE_BRAKING))
             wanted_m = STANDING_GAP_M + max(0.0, speed * _TIME_GAP_S + closing_m)
             crowding = max(crowding, (wanted_m / max(place_m - self.front_m, 0.1)) ** 2)
-        acceleration = max(-_HARDEST_BRAKING, _ACCELERATION * (1 - (speed / wanted) ** 4 - crowding))
+        acceleration = max(-HARDEST_BRAKING, _ACCELERATION * (1 - (speed / wanted) ** 4 - crowding))
         self.speed = max(0.0, speed + acceleration * seconds)
         self.front_m += self.speed * seconds

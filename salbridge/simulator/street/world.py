@@ -1,6 +1,7 @@
 """One run of a scenario: all that stands and moves in it."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -48,16 +49,16 @@ class Street:
         self.layout, self.seed = at.Layout(scenario), seed
         parking, lights, traffic, passers = np.random.default_rng([seed, 1]).spawn(4)
         goal = self.layout.goal[0], 0.0, self.layout.goal[1]
-        self.site = Site(self.layout.areas(), _parked(self.layout, parking), goal)
+        self.site = Site(self.layout.areas(), _parked(self.layout, parking), goal, self.layout.crossings())
         self.signals = Signals(self.layout, lights)
         self.traffic = Traffic(self.layout, self.signals, traffic)
         self.passers = Passers(self.layout, passers)
         self.countdown_s: float | None = None
         self._endangering: dict[int, bool] = {}  # whether each vehicle that came too close has hit
 
-    def step(self, seconds: float, person: Person | None = None) -> None:
-        self.traffic.step(seconds, person)
-        self.passers.step(seconds, person)
+    def step(self, seconds: float, people: Sequence[Person] = ()) -> None:
+        self.traffic.step(seconds, people)
+        self.passers.step(seconds, people)
 
     def things(self) -> list[Thing]:
         """All that moves or switches. Parked vehicles are in `site`."""

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from salbridge.bridge.classes import Label
-from salbridge.bridge.geometry import from_angles, ray, rotate, vec3
+from salbridge.bridge.geometry import from_angles, ray, rotate, vec3, wrapped
 from salbridge.bridge.messages import Context, Target, Vec3
 from salbridge.simulator.street.passers import Passer
 from salbridge.simulator.street.signals import display
 from salbridge.simulator.street.vehicles import Vehicle
 from salbridge.simulator.street.world import Street
-from salbridge.simulator.synthetic.walker import Phase, Walker, wrapped
+from salbridge.simulator.synthetic.walker import Phase, Walker
 
 Spot = Callable[[], Vec3]
 

@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from salbridge.bridge.geometry import wrapped
 from salbridge.bridge.messages import Context, Vec3
 from salbridge.simulator.street.layout import Band, Point
 from salbridge.simulator.street.vehicles import Vehicle
@@ -20,10 +21,6 @@ class Phase(Enum):
     CROSS = auto()
     LEAVE = auto()
     ARRIVED = auto()
-
-
-def wrapped(angle: float) -> float:
-    return (angle + math.pi) % math.tau - math.pi
 
 
 class Walker:

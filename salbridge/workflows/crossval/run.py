@@ -1,14 +1,17 @@
 """Plans the folds, runs those that are not finished, and writes the results."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from salbridge.errors import InputError
-from salbridge.model.settings import read_settings
+from salbridge.model.network.devices import gpu_count, share_machine
+from salbridge.model.settings import Device, read_settings
 from salbridge.model.training.examples import require_inputs, usable_examples
 from salbridge.model.training.run import FRAMES
 from salbridge.model.training.store import Store
@@ -24,14 +27,15 @@ from salbridge.workflows.crossval.methods import BASELINES, ON_FULL_MODEL, TITLE
 from salbridge.workflows.crossval.report import write_report
 from salbridge.workflows.crossval.results import preview, read_result
 from salbridge.workflows.evaluation.evaluate import Maps, folder_maps, score_frames
+from salbridge.workflows.executors import Where, dask_cluster, local_processes
 
-Executors = Callable[[int], AbstractContextManager[Executor]]
-"""Given the number of tasks."""
+_MOST_BY_DEFAULT = 4  # each takes a gigabyte or more of memory; more cores become their threads
+_AGAIN = "The same command goes on with what is left."
 
 
 def cross_validate(
     experiment: Experiment,
-    executors: Executors,
+    where: Where,
     ablations: Sequence[str] = (),
     outside: Sequence[Path] = (),
     progress: Progress = silent,
@@ -54,7 +58,7 @@ def cross_validate(
     with claimed(out, experiment.start.job(dataset, examples, preset), "Repeat its options, or choose another --out."):
         _write_lists(out, folds, examples)
         if tasks:
-            with executors(len(tasks)) as executor:
+            with _executor(where, len(tasks), experiment.device) as executor:
                 Store(out / FRAMES, examples, preset).fill(progress)
                 progress("Running the folds", 0, len(tasks))
                 for done, future in enumerate(as_completed([executor.submit(task) for task in tasks]), 1):
@@ -62,6 +66,14 @@ def cross_validate(
                     progress("Running the folds", done, len(tasks))
         (out / FRAMES).unlink(missing_ok=True)
         return _write_results(experiment, examples, folds, methods, others, progress)
+
+
+def _executor(where: Where, tasks: int, device: Device) -> AbstractContextManager[Executor]:
+    """By default a process for each GPU, or without any one for each core."""
+    if where.cluster:
+        return dask_cluster(where.cluster, _AGAIN)
+    count = where.workers or min(gpu_count(device) or os.cpu_count() or 1, tasks, _MOST_BY_DEFAULT)
+    return local_processes(count, partial(share_machine, wanted=device), _AGAIN)
 
 
 def _checked(folds: list[Fold], dataset: Path) -> list[Fold]:

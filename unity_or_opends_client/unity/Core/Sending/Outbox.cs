@@ -29,7 +29,7 @@ namespace Salbridge.Core
         readonly long capacity;
         readonly Stack<Entry> spare = new Stack<Entry>(SpareEntries);
         readonly List<Images> spareImages = new List<Images>();
-        readonly Queue<Entry> frames = new Queue<Entry>();
+        readonly Queue<Entry> frames = new Queue<Entry>(), unrecorded = new Queue<Entry>();
         Entry oldest, unsent, newest;
         long bytes, imageBytes, window;
 
@@ -81,7 +81,7 @@ namespace Salbridge.Core
             }
             entry.Message.Images = images;
             imageBytes += images.Bytes;
-            frames.Enqueue(entry);
+            (entry.Message.Unwanted ? unrecorded : frames).Enqueue(entry);
             MakeRoom();
         }
 
@@ -124,6 +124,7 @@ namespace Salbridge.Core
         {
             SavedSeq = Math.Max(SavedSeq, Math.Min(savedSeq, LastSeq));
             while (frames.Count > 0 && frames.Peek().Message.Seq <= SavedSeq) frames.Dequeue();
+            while (unrecorded.Count > 0 && unrecorded.Peek().Message.Seq <= SavedSeq) unrecorded.Dequeue();
             while (oldest != null && oldest.Message.LastSeq <= SavedSeq)
             {
                 Entry entry = oldest;
@@ -165,9 +166,10 @@ namespace Salbridge.Core
             (entry.Bytes, entry.Unreported) = (EntryBytes, lost.Unwanted ? 0 : 1);
         }
 
-        /// <summary>Drops the oldest frames but never the newest, and then the oldest samples.</summary>
+        /// <summary>Drops the oldest frames but never the newest, the unrecorded first, then old samples.</summary>
         void MakeRoom()
         {
+            while (bytes + imageBytes > capacity && unrecorded.Count > 1) Drop(unrecorded.Dequeue());
             while (bytes + imageBytes > capacity && frames.Count > 1) Drop(frames.Dequeue());
             if (bytes <= capacity) return;
             long enough = capacity - Math.Min(capacity / 2, 1000 * EntryBytes);

@@ -26,7 +26,8 @@ final class Outbox {
     }
 
     private final long capacity;
-    private final Deque<Entry> sent = new ArrayDeque<>(), unsent = new ArrayDeque<>(), frames = new ArrayDeque<>();
+    private final Deque<Entry> sent = new ArrayDeque<>(), unsent = new ArrayDeque<>();
+    private final Deque<Entry> frames = new ArrayDeque<>(), unrecorded = new ArrayDeque<>();
     private final Deque<Images> spareImages = new ArrayDeque<>();
     private long bytes, imageBytes, window;
     long savedSeq, lastSeq, dropped;
@@ -71,7 +72,7 @@ final class Outbox {
         }
         entry.message = entry.message.with(images);
         imageBytes += images.bytes;
-        frames.add(entry);
+        (entry.message.unwanted ? unrecorded : frames).add(entry);
         makeRoom();
     }
 
@@ -113,6 +114,7 @@ final class Outbox {
         savedSeq = Math.max(savedSeq, Math.min(seq, lastSeq));
         skipTo(savedSeq + 1);
         while (!frames.isEmpty() && frames.peek().message.seq <= savedSeq) frames.remove();
+        while (!unrecorded.isEmpty() && unrecorded.peek().message.seq <= savedSeq) unrecorded.remove();
         while (!sent.isEmpty() && sent.peek().message.lastSeq <= savedSeq) {
             Entry entry = sent.remove();
             Outgoing message = entry.message;
@@ -135,8 +137,9 @@ final class Outbox {
         entry.unreported = entry.message.unwanted ? 0 : 1;
     }
 
-    /** Drops the oldest frames but never the newest, and then the oldest samples. */
+    /** Drops the oldest frames but never the newest, the unrecorded first, and then the oldest samples. */
     private void makeRoom() {
+        while (bytes + imageBytes > capacity && unrecorded.size() > 1) drop(unrecorded.remove());
         while (bytes + imageBytes > capacity && frames.size() > 1) drop(frames.remove());
         if (bytes <= capacity) return;
         long enough = capacity - Math.min(capacity / 2, 1000 * ENTRY_BYTES);

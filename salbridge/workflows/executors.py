@@ -5,22 +5,32 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from dataclasses import dataclass
 from multiprocessing.queues import SimpleQueue
 
-from salbridge.errors import SalbridgeError
+from salbridge.errors import InputError, SalbridgeError
 from salbridge.extras import require
-from salbridge.model.network.devices import gpu_count, share_machine
-from salbridge.model.settings import Device
 
-_MOST_BY_DEFAULT = 4  # each takes a gigabyte or more of memory; more cores become their threads
+Settle = Callable[[int, int], None]
+"""Runs first in each process, with its number and the count of all."""
+
 _CONNECT_S = 15
-_AGAIN = "The same command goes on with what is left."
 
 log = logging.getLogger("salbridge")
+
+
+@dataclass(frozen=True)
+class Where:
+    workers: int | None = None
+    cluster: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.cluster and self.workers:
+            raise InputError("Give either --workers or --cluster: a cluster has its own workers.")
 
 
 def _end_with_parent() -> None:
@@ -30,25 +40,23 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _settle(numbers: "SimpleQueue[int]", count: int, device: Device) -> None:
+def _settle(numbers: "SimpleQueue[int]", count: int, settle: Settle) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    share_machine(numbers.get(), count, device)
+    settle(numbers.get(), count)
 
 
 @contextmanager
-def local_processes(count: int | None, most: int, device: Device) -> Iterator[Executor]:
-    """By default one for each GPU, or without any one for each core, up to `most`."""
-    count = count or min(gpu_count(device) or os.cpu_count() or 1, most, _MOST_BY_DEFAULT)
+def local_processes(count: int, settle: Settle, advice: str = "") -> Iterator[Executor]:
     spawner, others = multiprocessing.get_context("spawn"), set(multiprocessing.active_children())
     numbers: SimpleQueue[int] = spawner.SimpleQueue()
     for number in range(count):
         numbers.put(number)
-    with ProcessPoolExecutor(count, spawner, _settle, (numbers, count, device)) as pool:
+    with ProcessPoolExecutor(count, spawner, _settle, (numbers, count, settle)) as pool:
         try:
             yield pool
         except BrokenProcessPool:
-            raise SalbridgeError(f"A worker died, perhaps for lack of memory: try fewer --workers. {_AGAIN}") from None
+            raise SalbridgeError(f"A worker died, perhaps for lack of memory: try fewer --workers. {advice}") from None
         except BaseException:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.kill()
@@ -56,7 +64,7 @@ def local_processes(count: int | None, most: int, device: Device) -> Iterator[Ex
 
 
 @contextmanager
-def dask_cluster(address: str) -> Iterator[Executor]:
+def dask_cluster(address: str, advice: str = "") -> Iterator[Executor]:
     require("A cluster", "cluster", "distributed")
     from distributed import Client, KilledWorker
 
@@ -72,4 +80,4 @@ def dask_cluster(address: str) -> Iterator[Executor]:
         try:
             yield client.get_executor(pure=False)
         except KilledWorker:
-            raise SalbridgeError(f"Workers died on one task, perhaps for lack of memory or time. {_AGAIN}") from None
+            raise SalbridgeError(f"Workers died on one task, perhaps for lack of memory or time. {advice}") from None

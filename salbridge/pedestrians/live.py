@@ -1,0 +1,146 @@
+"""Steers the simulated pedestrians of whichever engine is on the bridge."""
+
+import logging
+import multiprocessing
+import signal
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from salbridge.attention.crossing import ROADWAY
+from salbridge.bridge import messages as m
+from salbridge.bridge.handlers import Arrival, Source
+from salbridge.bridge.wire import Packet
+from salbridge.pedestrians.pilot import Pilot, Turn
+from salbridge.pedestrians.policy import Minds
+
+_WORLDS_KEPT = 64
+_START_S, _STALL_S, _LEFT_ALONE_S = 60.0, 5.0, 3.0
+
+log = logging.getLogger("salbridge")
+
+
+def _serve(pipe: Connection, minds: Minds) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the bridge decides when to stop
+    pilot = Pilot(minds)
+    with suppress(EOFError, OSError):  # the bridge is gone
+        pipe.send(None)
+        while True:
+            pipe.send(pilot.answer(pipe.recv()))
+
+
+class _Process:
+    def __init__(self, minds: Minds) -> None:
+        spawner = multiprocessing.get_context("spawn")
+        self._pipe, theirs = spawner.Pipe()
+        self._process = spawner.Process(target=_serve, args=(theirs, minds), daemon=True)
+        self._process.start()
+        theirs.close()
+        self._ready = False
+
+    def ask(self, turn: Turn) -> m.Steering | str | None:
+        """None: it has stalled or crashed."""
+        with suppress(EOFError, OSError):
+            self._ready = self._ready or (self._pipe.poll(_START_S) and self._pipe.recv() is None)
+            self._pipe.send(turn)
+            if self._pipe.poll(_STALL_S):
+                answer: m.Steering | str = self._pipe.recv()
+                return answer
+        return None
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        self._process.join()
+        self._pipe.close()
+
+
+class LiveSteering:
+    """A watcher of the bridge. The policy gets each pedestrian's newest predicted frame, in a process of its own."""
+
+    def __init__(self, send: Callable[[str, m.Steering], None], minds: Minds, site: m.Site | None = None) -> None:
+        self._send, self._minds, self._site = send, minds, site
+        self._worlds: dict[str, deque[Packet]] = defaultdict(lambda: deque(maxlen=_WORLDS_KEPT))
+        self._taken_s: dict[tuple[str, str], float] = {}
+        self._told: set[str] = set()
+        self._changed = threading.Condition()
+        self._waiting: dict[tuple[str, str], tuple[Arrival, Packet, list[Packet]]] = {}
+        self._process: _Process | None = None
+        self._closing = False
+        self._thread = threading.Thread(target=self._run, name="salbridge steering", daemon=True)
+        self._thread.start()
+
+    def heard(self, arrival: Arrival) -> None:
+        hello = arrival.source.hello
+        match message := arrival.packet.message:
+            case m.World():
+                self._worlds[hello.stream].append(arrival.packet)
+            case m.TrialStart() | m.Bye():
+                self._worlds.pop(hello.stream, None)
+            case m.Steering():
+                self._taken_s[hello.seat, message.camera] = time.monotonic()
+
+    def saved(self, source: Source, seq: int) -> None:
+        pass
+
+    def answered(self, arrival: Arrival, answer: Packet, latency_ns: int) -> None:
+        frame, hello = arrival.packet.message, arrival.source.hello
+        assert isinstance(frame, m.Frame)
+        if frame.pedestrian is not None and answer.parts and not (arrival.trial and arrival.trial.replayed):
+            with self._changed:
+                self._waiting[hello.stream, frame.camera] = arrival, answer, list(self._worlds.get(hello.stream, ()))
+                self._changed.notify()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        if process := self._process:
+            process.kill()
+        self._thread.join()
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._closing)
+                if self._closing:
+                    break
+                waiting = self._waiting.pop(next(iter(self._waiting)))
+            self._steer(*waiting)
+        if self._process:
+            self._process.close()
+
+    def _steer(self, arrival: Arrival, answer: Packet, worlds: list[Packet]) -> None:
+        hello, trial, frame = arrival.source.hello, arrival.trial, arrival.packet.message
+        assert isinstance(frame, m.Frame)
+        site = self._site or (trial.site if trial else None)
+        if self._is_taken(hello.seat, frame.camera) or not (trial or site):
+            return
+        if not site or not any(area.label in ROADWAY for area in site.areas):
+            self._tell(f"{hello.source!r} sent no road with its trial. Mark the roads in its scene, or give --site")
+            return
+        self._process = self._process or _Process(self._minds)
+        result = self._process.ask(
+            Turn.of(hello.stream, trial.trial if trial else "", site, arrival.packet, answer, worlds)
+        )
+        if result is None:
+            self._process.close()
+            self._process = None
+        if not isinstance(result, m.Steering):
+            self._tell(result or "The policy stalled or crashed, and starts again")
+        elif not self._is_taken(hello.seat, frame.camera):
+            self._send(hello.seat, result)
+
+    def _is_taken(self, seat: str, camera: str) -> bool:
+        """Whether a client steers this pedestrian."""
+        return time.monotonic() < self._taken_s.get((seat, camera), -_LEFT_ALONE_S) + _LEFT_ALONE_S
+
+    def _tell(self, reason: str) -> None:
+        if reason not in self._told and len(self._told) < 100 and not self._closing:
+            self._told.add(reason)
+            log.warning("A simulated pedestrian is not steered. %s. Recording is not affected.", reason.rstrip("."))

@@ -1,0 +1,24 @@
+"""MP4 files that browsers and presentation programs play."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from salbridge.extras import require
+from salbridge.pictures import Picture
+
+
+def require_video() -> None:
+    require("A video", "video", "av")
+
+
+@contextmanager
+def new_video(path: Path, size: tuple[int, int], rate: int) -> Iterator[Callable[[Picture], None]]:
+    """Yield what adds an RGB picture."""
+    import av
+
+    with path.open("x+b") as file, av.open(file, "w", "mp4") as container:
+        stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
+        stream.width, stream.height = (side + side % 2 for side in size)
+        yield lambda rgb: container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
+        container.mux(stream.encode())

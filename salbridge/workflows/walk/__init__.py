@@ -1,0 +1,1 @@
+"""Closed-loop episodes in batches: `walk` and `gaps`."""
