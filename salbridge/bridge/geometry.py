@@ -155,7 +155,13 @@ class Camera:
     @cached_property
     def axes(self) -> Floats:
         """Rows are the camera's X, Y and Z axes in the world."""
-        return rotate(self.orientation, np.eye(3))
+        x, y, z, w = self.orientation  # `rotate` takes ten times as long
+        products = [
+            [-y * y - z * z, x * y + z * w, x * z - y * w],
+            [x * y - z * w, -x * x - z * z, y * z + x * w],
+            [x * z + y * w, y * z - x * w, -x * x - y * y],
+        ]
+        return np.asarray(np.eye(3) + np.array(products) * (2 / (x * x + y * y + z * z + w * w)))
 
     def to_local(self, points_in_world: Floats) -> Floats:
         return (points_in_world - self.position) @ self.axes.T

@@ -15,6 +15,8 @@ from salbridge.pictures import Picture
 def _shrink(rgb: Picture, width: int, height: int) -> Picture:
     """Area averaging is quick only by halves. Between them, one linear step that skips no pixel."""
     rows, columns = rgb.shape[:2]
+    if (columns, rows) == (width, height):
+        return rgb
     if columns <= width and rows <= height:
         return cv2.resize(rgb, (width, height), interpolation=cv2.INTER_LINEAR)
     while columns > 4 * width or rows > 4 * height:

@@ -92,14 +92,14 @@ class Episode:
     def tick(self) -> None:
         self._tick += 1
         self.time_ns, walking = self._tick * 10**9 // TICK_HZ, self.walking
-        if self._tick:
-            self.street.step(1 / TICK_HZ, [agent.figure.person for agent in walking] if self._together else [])
         for agent in walking:
             agent.figure.step(bool(self._tick) / TICK_HZ, self.street)
             self._follow(agent)
         self._digest.update(np.array([agent.track[-1] for agent in walking]).tobytes())
         self.world, self.saw = None, []
         if self._tick % (TICK_HZ // WORLD_HZ) == 0:
+            if self._tick:
+                self.street.step(1 / WORLD_HZ, [agent.figure.person for agent in walking] if self._together else [])
             self.world = self._show()
             self._end_walks(self.world)
             if self._tick % (TICK_HZ // FRAME_HZ) == 0 and self.walking:
@@ -145,7 +145,7 @@ class Episode:
                 for vehicle in self.street.traffic.vehicles
                 if way.holds(vehicle.lane.z)
                 and vehicle.speed > MOVING_M_S
-                and 0 < vehicle.lane.direction * figure.x - vehicle.front_m <= ARRIVING_S * vehicle.speed
+                and vehicle.rear_m < vehicle.lane.direction * figure.x <= vehicle.front_m + ARRIVING_S * vehicle.speed
             }
             missed = frozenset(each for each in arriving - known if agent.visible[each] >= VISIBLE_S * FRAME_HZ)
             agent.step_offs.append(

@@ -1,7 +1,7 @@
 """Draws what pedestrians see on the built-in street, and gives each frame its attention."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,8 @@ from salbridge.bridge.classes import VEHICLES
 from salbridge.bridge.geometry import Camera, Lens
 from salbridge.bridge.messages import Thing
 from salbridge.errors import InputError
-from salbridge.model.inference import Query, load_network, predict_frames
+from salbridge.model.framing import Framing
+from salbridge.model.inference import load_network
 from salbridge.model.settings import ModelSettings, read_settings
 from salbridge.simulator.crowd import Figure
 from salbridge.simulator.graphics.capture import PEDESTRIAN_LENS, Capture, Images
@@ -27,6 +28,7 @@ from salbridge.simulator.street.world import Street
 Kind = Literal["model", "oracle", "centre"]
 
 _MAP_SIZE = 80, 64
+_BATCH = 2  # on one core, four take a fifth longer each
 _CENTRE_SIGMA, _ORACLE_SIGMA = 0.2, 0.01  # of the frame's sides
 
 
@@ -113,38 +115,45 @@ class Sight:
         self._pool = ThreadPoolExecutor(2, "salbridge sight")
         self.gl = offscreen_context()
         self.renderer = Renderer(self.gl)
-        self._capture = Capture(self.renderer, (self.lens.width, self.lens.height))
+        self._captures = [
+            Capture(self.renderer, (self.lens.width, self.lens.height), depth=each) for each in (False, True)
+        ]
+        self.with_depth = False
 
     def enter(self, street: Street) -> None:
+        self.with_depth = False
         with self.gl:
             self.renderer.load(build_scenery(street))
 
-    def see(self, figures: Sequence[Figure], things: Sequence[Thing], standing: Sequence[Thing]) -> list[Seen]:
-        """While one batch is predicted, the next is drawn."""
-        size, cameras = 1, [Camera(self.lens, figure.eyes, figure.head) for figure in figures]
-        if self._settings:
-            size = min(self._settings.preset.architecture.batch, 2)
-        images, batches = list[Images](), []
+    def see(self, figures: Sequence[Figure], things: Sequence[Thing], standing: Sequence[Thing]) -> Iterator[Seen]:
+        """While one batch is predicted, the next is drawn, and the one before is used."""
+        size = min(self._settings.preset.architecture.batch, _BATCH) if self._settings else 1
+        batches = []
         with self.gl:
             self.renderer.pose([*things, *standing])
-            for first in range(0, len(figures), size):
-                part = slice(first, first + size)
-                images += [self._capture.take(c, f.instance) for c, f in zip(cameras[part], figures[part], strict=True)]
-                batches.append(self._pool.submit(self._attend, figures[part], cameras[part], images[part], things))
-        maps = [each for batch in batches for each in batch.result()]
-        return [Seen(camera, seen, *both) for camera, seen, both in zip(cameras, images, maps, strict=True)]
+            for batch in (figures[first : first + size] for first in range(0, len(figures), size)):
+                cameras = [Camera(self.lens, figure.eyes, figure.head) for figure in batch]
+                images = list(map(self._captures[self.with_depth].take, cameras, [figure.instance for figure in batch]))
+                batches.append((cameras, images, self._attend(batch, cameras, images, things)))
+        for cameras, images, maps in batches:
+            yield from map(Seen, cameras, images, *maps())
 
     def _attend(
         self, figures: Sequence[Figure], cameras: Sequence[Camera], images: Sequence[Images], things: Sequence[Thing]
-    ) -> list[tuple[Map, Map]]:
+    ) -> Callable[[], tuple[Map, Map]]:
+        """Only the network runs on another thread: anything more would wait for the interpreter while Mesa draws."""
         if self.source.kind == "model" and self._settings:
-            batch = [Query(seen.rgb, each.context, self.lens.fov) for seen, each in zip(images, figures, strict=True)]
-            return predict_frames(self._network, self._settings, batch)
-        means = [
-            _oracle(camera, seen, things) if self.source.kind == "oracle" else _bell(0.5, 0.5, _CENTRE_SIGMA)
-            for camera, seen in zip(cameras, images, strict=True)
-        ]
-        return [(mean, np.zeros_like(mean)) for mean in means]
+            shape = self._settings.preset.architecture
+            inputs = np.stack([Framing().image(seen.rgb, shape.width, shape.height, shape.clahe) for seen in images])
+            contexts = [figure.context for figure in figures]
+            return self._pool.submit(self._network, inputs, contexts, [None] * len(figures)).result
+        means = np.stack(
+            [
+                _oracle(camera, seen, things) if self.source.kind == "oracle" else _bell(0.5, 0.5, _CENTRE_SIGMA)
+                for camera, seen in zip(cameras, images, strict=True)
+            ]
+        )
+        return lambda: (means, np.zeros_like(means))
 
     def close(self) -> None:
         self._pool.shutdown()

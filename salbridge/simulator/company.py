@@ -17,7 +17,9 @@ class Company:
 
     def __init__(self, client: Client, renderer: Renderer, count: int, turn_hz: int) -> None:
         self._client, self._count, self._turns = client, count, turn_hz // FRAME_HZ
-        self._films = [Film(client, renderer, PEDESTRIAN_LENS) for _ in range(math.ceil(count / self._turns))]
+        self._films = [
+            Film(client, renderer, PEDESTRIAN_LENS, depth=False) for _ in range(math.ceil(count / self._turns))
+        ]
         self.figures: list[Figure] = []
         self._turn = self._since_ns = self.frames = self.steered = 0
 

@@ -25,16 +25,15 @@ class Shot(NamedTuple):
 
 
 def send_shot(client: Client, time_ns: int, camera: Camera, seen: Images, record: bool, figure: Figure | None) -> None:
-    """A simulated pedestrian's frame has only colour and instances, unless it is recorded."""
-    whole = record or not figure
+    """A simulated pedestrian's frame needs no classes, unless it is recorded."""
     client.send_frame(
         time_ns,
         seen.rgb,
         camera.position,
         camera.orientation,
         camera.lens.fov,
-        depth=seen.depth if whole else None,
-        classes=seen.classes if whole else None,
+        depth=seen.depth,
+        classes=seen.classes if record or not figure else None,
         instances=seen.instances,
         camera=figure.camera if figure else HEAD_CAMERA,
         pedestrian=figure.context if figure else None,
@@ -47,14 +46,14 @@ def send_shot(client: Client, time_ns: int, camera: Camera, seen: Images, record
 class Film:
     """`shoot` draws a frame. It is sent after a few calls of `develop`, or by `finish`."""
 
-    def __init__(self, client: Client, renderer: Renderer, lens: Lens) -> None:
-        self.renderer, self._client = renderer, client
+    def __init__(self, client: Client, renderer: Renderer, lens: Lens, *, depth: bool = True) -> None:
+        self.renderer, self._client, self._depth = renderer, client, depth
         self.fit(lens)
         self._pending: tuple[int, Camera, bool, Figure | None, Iterator[Images | None]] | None = None
         self.shots: deque[Shot] = deque(maxlen=8)
 
     def fit(self, lens: Lens) -> None:
-        self._lens, self._capture = lens, Capture(self.renderer, (lens.width, lens.height))
+        self._lens, self._capture = lens, Capture(self.renderer, (lens.width, lens.height), depth=self._depth)
 
     def shoot(
         self, time_ns: int, position: Vec3, orientation: Quat, *, record: bool = True, figure: Figure | None = None

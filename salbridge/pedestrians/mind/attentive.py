@@ -12,18 +12,19 @@ from salbridge.pedestrians.mind import gaps
 from salbridge.pedestrians.mind.beliefs import Beliefs
 from salbridge.pedestrians.mind.checking import Checks
 from salbridge.pedestrians.mind.eyes import Eyes, uncertainty
+from salbridge.pedestrians.mind.feet import STOPPING_S, among_people, toward
 from salbridge.pedestrians.mind.way import Point, Stretch, Way, plan
 from salbridge.pedestrians.policy import Move, Pedestrian, Percept
 
-_KERB_M, _NEAR_KERB_M, _CHECKING_FROM_M, _GOAL_M = 0.45, 0.9, 5.0, 0.4
+_EDGE_M, _KERB_M, _NEAR_KERB_M, _CHECKING_FROM_M, _GOAL_M = 0.15, 0.45, 0.9, 5.0, 0.4
 _FIXATION_S, _LONGEST_FRAME_S = 0.17, 0.5
 _HEAD_PER_S, _PITCH = math.radians(240), -0.05
 _PATIENCE_S, _LEAST_CAUTION, _PATIENT_CAUTION = 30.0, 0.6, 1.1
 _HORIZON_S = {False: 6.0, True: 3.0}  # by `risky`: lanes that are further off are left until one gets there
 _ZEBRA_BRAKING = {False: 1.0, True: 2.0}  # the m/s² that a driver is trusted with
 _ENTITLED_BRAKING = 3.5
+_PEERING_S = 6.0  # after this long they make do with the view that others leave them
 _RED_PATIENCE_S, _LIGHT_KNOWN_S, _LIGHT_LOST_S = 4.0, 2.5, 8.0
-_ROOM_M = 0.8
 
 
 class Attentive:
@@ -38,7 +39,7 @@ class Attentive:
         self._stretch: Stretch | None = None
         self._crossing = False
         self._time_s = -1 / 3
-        self._waited_s = self._line_m = 0.0
+        self._waited_s = 0.0
         self._light: tuple[float, str | None] = 0.0, None
         self._doubted: gaps.Threat | None = None
 
@@ -46,10 +47,10 @@ class Attentive:
         seconds, self._time_s = min(max(percept.time_s - self._time_s, 1e-3), _LONGEST_FRAME_S), percept.time_s
         way = self._plan(percept)
         place = way.local(*percept.camera.position[::2])
-        stretch = next((each for each in way.stretches if each.far_m + 0.2 > place[0]), None)
+        ahead = way.stretches[way.stretches.index(self._stretch) :] if self._stretch else ()
+        stretch = next((each for each in ahead if each.far_m + 0.1 > place[0]), None)
         if stretch is not self._stretch:
-            self._stretch, self._crossing, self._checks, self._doubted = stretch, False, Checks(), None
-            self._waited_s, self._light = 0.0, (self._time_s, None)
+            self._come_to(stretch)
         light = _light_for(way, stretch, percept) if stretch and stretch.marking != "zebra" else None
         self._attend(percept, seconds, light)
         if not stretch:
@@ -58,10 +59,11 @@ class Attentive:
             self._crossing |= place[0] > stretch.near_m
             yaw = way.yaw + self._check(way, stretch, place, percept, seconds, light)
             self._crossing = self._crossing or self._steps_off(way, stretch, place, seconds, light)
-            velocity = self._cross(way, stretch, place) if self._crossing else self._approach(stretch, place)
-            velocity = _among_people(
-                velocity, way, place, percept, None if self._crossing else stretch.near_m - place[0]
+            kerb_m = None if self._crossing else self._spot_m(stretch) - place[0]
+            velocity = (
+                self._cross(way, stretch, place) if kerb_m is None else toward(kerb_m, -place[1], self._traits.pace_m_s)
             )
+            velocity = among_people(velocity, way, place, percept.things, kerb_m)
         (x, z), now, most = way.in_world(*velocity), yaw_of(percept.camera.orientation), _HEAD_PER_S * seconds
         turn = wrapped(yaw - way.yaw) - wrapped(now - way.yaw)  # past the front, as a neck does
         head = from_angles(now + min(max(turn, -most), most), _PITCH)
@@ -72,8 +74,12 @@ class Attentive:
         here, goal = percept.camera.position[::2], percept.goal[::2] if percept.goal else None
         if not self._way or goal != self._goal or (not goal and math.dist(here, self._way.goal) < _GOAL_M):
             self._way, self._goal = plan(self._person.site, here, goal, self._rng.uniform(-1, 1)), goal
-            self._line_m = 0.0
+            self._come_to(next(iter(self._way.stretches), None))
         return self._way
+
+    def _come_to(self, stretch: Stretch | None) -> None:
+        self._stretch, self._crossing, self._checks, self._doubted = stretch, False, Checks(), None
+        self._waited_s, self._light = 0.0, (self._time_s, None)
 
     def _attend(self, percept: Percept, seconds: float, light: Thing | None) -> None:
         """One fixation may be on purpose: at a vehicle that is in doubt, or at the light. The others roam."""
@@ -98,7 +104,9 @@ class Attentive:
         return "wait" if light and not (defiant or self._crossing or age_s > _LIGHT_LOST_S) else None
 
     def _sides(self, stretch: Stretch, along_m: float) -> list[int]:
-        return stretch.sides(along_m, max(along_m, stretch.near_m) + self._traits.pace_m_s * _HORIZON_S[self._risky])
+        """A lane that they are about to leave needs no more looks."""
+        reach_m = max(along_m, stretch.near_m) + self._traits.pace_m_s * _HORIZON_S[self._risky]
+        return stretch.sides(along_m + 1.5 * self._crossing, reach_m)
 
     def _check(
         self, way: Way, stretch: Stretch, place: Point, percept: Percept, seconds: float, light: Thing | None
@@ -109,8 +117,9 @@ class Attentive:
         angle = math.pi / 2 - min(half_view / 2, math.radians(25))  # the eyes do the rest
         facing = wrapped(yaw_of(percept.camera.orientation) - way.yaw)
         done = checks.side not in sides
-        if checks.side and abs(checks.side * math.pi / 2 - facing) < 0.9 * half_view:
-            enough_s = self._traits.looking_s * (0.4 if signal == "go" else 1)
+        screened = self._peers(stretch) and place[0] < self._spot_m(stretch) - 0.1 and self._waited_s < _PEERING_S
+        if checks.side and not screened and abs(checks.side * math.pi / 2 - facing) < 0.9 * half_view:
+            enough_s = self._traits.looking_s * (1.5 if self._crossing else 0.4 if signal == "go" else 1)
             done |= checks.watched(self._time_s, seconds, uncertainty(percept), enough_s)
         far_off = math.hypot(stretch.near_m - place[0], place[1]) > _CHECKING_FROM_M and not self._crossing
         if far_off or signal == "wait" or (signal == "go" and self._risky):
@@ -151,8 +160,12 @@ class Attentive:
         self._doubted = min(doubted, key=lambda threat: threat.due_s, default=None)
         return self._doubted is None
 
-    def _approach(self, stretch: Stretch, place: Point) -> Point:
-        return _toward(stretch.near_m - _KERB_M - place[0], self._line_m - place[1], self._traits.pace_m_s)
+    def _peers(self, stretch: Stretch) -> bool:
+        """The careful go to the very edge to look past a van."""
+        return stretch.screened and not self._risky
+
+    def _spot_m(self, stretch: Stretch) -> float:
+        return stretch.near_m - (_EDGE_M if self._peers(stretch) else _KERB_M)
 
     def _cross(self, way: Way, stretch: Stretch, place: Point) -> Point:
         entitled = stretch.marking == "zebra" or self._signal(None) == "go"
@@ -162,21 +175,16 @@ class Attentive:
         soon = (each for each in coming if each.doubt and each.at_worst().forbids(place[0], self._traits.pace_m_s))
         self._doubted = min(soon, key=lambda threat: threat.due_s, default=None)
         if detour := gaps.around_standing(self._beliefs.vehicles, way, place):
-            speed, self._line_m = min(speed, max(detour[0] - place[0], 0) / gaps.STOPPING_S), detour[1]
-            return speed, _toward(0, self._line_m - place[1], self._traits.pace_m_s)[1]
-        self._line_m = place[1]
+            aside = toward(0, detour[1] - place[1], self._traits.pace_m_s)[1]
+            return min(speed, max(detour[0] - place[0], 0) / STOPPING_S), aside
         return speed, 0.0
 
     def _leave(self, way: Way, place: Point, percept: Percept) -> tuple[Point, float]:
         along, left = np.subtract(way.local(*way.goal), place).tolist()
-        left *= not way.stretches or place[0] > way.stretches[-1].far_m + 0.4 or along < 0.5
-        velocity = _among_people(_toward(along, left, self._traits.pace_m_s), way, place, percept, None)
+        if way.stretches and place[0] < way.clear_m + 0.4 < place[0] + along:  # their line leads between the parked
+            along, left = min(along, 1.5), -place[1] * (way.clear_m > way.stretches[-1].far_m)
+        velocity = among_people(toward(along, left, self._traits.pace_m_s), way, place, percept.things, None)
         return velocity, way.yaw + math.atan2(left, along) * (math.hypot(along, left) > _GOAL_M)
-
-
-def _toward(along_m: float, left_m: float, pace: float) -> Point:
-    share = min(1 / gaps.STOPPING_S, pace / max(math.hypot(along_m, left_m), 1e-9))
-    return along_m * share, left_m * share
 
 
 def _light_for(way: Way, stretch: Stretch, percept: Percept) -> Thing | None:
@@ -188,18 +196,3 @@ def _light_for(way: Way, stretch: Stretch, percept: Percept) -> Thing | None:
             if facing and -1 < along - stretch.far_m < 4 and abs(left) < 6:
                 return thing
     return None
-
-
-def _among_people(velocity: Point, way: Way, place: Point, percept: Percept, kerb_m: float | None) -> Point:
-    """Keep some room, and pass on the right. Nobody is pushed over a kerb that is `kerb_m` ahead."""
-    forth, aside = velocity
-    for thing in (thing for thing in percept.things if thing.label == Label.PERSON):
-        along, left = way.local(*thing.position[::2])
-        along, left = along - place[0], left - place[1]
-        if 0.05 < (apart_m := math.hypot(along, left)) < 2 * _ROOM_M:
-            push = max(1.5 * (1 - apart_m / _ROOM_M), 0) / apart_m
-            in_the_way = velocity[0] > 0.3 and along > 0 and abs(left) < 0.5
-            forth, aside = forth - along * push * (kerb_m is not None), aside - left * push
-            aside += 0.4 * in_the_way * (1 if left < -0.1 else -1)
-    forth = forth if kerb_m is None else min(forth, (kerb_m - _KERB_M) / gaps.STOPPING_S)
-    return forth, min(max(aside, -max(abs(velocity[1]), 0.8)), max(abs(velocity[1]), 0.8))

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from salbridge.attention.crossing import MOVING_M_S
 from salbridge.pedestrians.mind.beliefs import Belief
+from salbridge.pedestrians.mind.feet import STOPPING_S
 from salbridge.pedestrians.mind.way import LEFT, RIGHT, Stretch, Way
 
 CLEARANCE_M = 0.5
-STOPPING_S = 0.6
-"""To stop at a line, walk what is left of the way in this time."""
 _RUSH, _FASTEST_M_S = 1.8, 3.2
 _DOUBT_PER_S = 0.12  # of the time to arrival, for each second since the last look
 _STRAIGHT = math.cos(math.radians(15))
@@ -84,9 +83,7 @@ def speed_on_road(coming: Sequence[Threat], along_m: float, pace: float) -> floa
 def around_standing(beliefs: Mapping[int, Belief], way: Way, place: tuple[float, float]) -> tuple[float, float] | None:
     """If a standing vehicle is just ahead: how far along one can go, and the line that leads past its nearer end."""
     for belief in (belief for belief in beliefs.values() if belief.speed <= MOVING_M_S):
-        (along, left), (forth, across) = way.local(*belief.position[::2]), map(abs, way.turned(*belief.heading))
-        width, _, length = belief.size
-        deep_m, wide_m = (forth * length + across * width) / 2, (across * length + forth * width) / 2
+        (along, left), (deep_m, wide_m) = way.local(*belief.position[::2]), way.extent(belief.heading, belief.size)
         if -deep_m < along - place[0] < deep_m + 1.5 and abs(left - place[1]) < wide_m + 0.35:
             return along - deep_m - CLEARANCE_M, left + math.copysign(wide_m + 0.6, place[1] - left)
     return None

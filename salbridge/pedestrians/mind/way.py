@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salbridge.attention.crossing import ROADWAY, Bodies, from_outline, road_distance
+from salbridge.attention.crossing import ROADWAY, from_outline, road_distance, size_of
 from salbridge.attention.tracks import runs
 from salbridge.bridge.classes import VEHICLES
-from salbridge.bridge.geometry import Floats
-from salbridge.bridge.messages import Site
+from salbridge.bridge.geometry import Floats, ray, yaw_of
+from salbridge.bridge.messages import Site, Vec3
 
 Point = tuple[float, float]
 
@@ -18,6 +18,7 @@ LEFT, RIGHT = 1, -1
 _STEP_M, _LONGEST_M = 0.05, 80.0
 _DETOUR_M = 25.0  # the furthest that people go for a marked crossing
 _WIDEST_ISLAND_M, _BEYOND_M, _ELBOW_M = 4.0, 1.5, 0.6
+_EYES_M, _SCREENING_M = 1.6, 10.0
 
 
 class Lane(NamedTuple):
@@ -34,6 +35,8 @@ class Stretch(NamedTuple):
     far_m: float
     lanes: tuple[Lane, ...]
     marking: str | None
+    screened: bool
+    """Whether something parked beside its near kerb hides the road."""
 
     def sides(self, from_m: float, to_m: float) -> list[int]:
         """Where traffic comes from on this part of it, the nearest lane's first."""
@@ -46,6 +49,8 @@ class Way:
     ahead: Point
     goal: Point
     stretches: tuple[Stretch, ...] = ()
+    clear_m: float = 0.0
+    """From here on neither a road nor anything parked is in the way."""
 
     @property
     def yaw(self) -> float:
@@ -57,6 +62,11 @@ class Way:
 
     def local(self, x: float, z: float) -> Point:
         return self.turned(x - self.origin[0], z - self.origin[1])
+
+    def extent(self, heading: Point, size: Vec3) -> Point:
+        """Half of a vehicle's reach along the way, and across it."""
+        (forth, across), (width, _, length) = map(abs, self.turned(*heading)), size
+        return (forth * length + across * width) / 2, (across * length + forth * width) / 2
 
     def in_world(self, along: float, left: float) -> Point:
         """Undoes `turned`."""
@@ -81,6 +91,23 @@ def _across(site: Site, start: Floats, goal: Floats | None) -> Floats | None:
     return None
 
 
+class _Parked(NamedTuple):
+    near_m: float
+    far_m: float
+    right_m: float
+    left_m: float
+    tall: bool
+
+
+def _parked(site: Site, way: Way) -> list[_Parked]:
+    found = []
+    for thing in (thing for thing in site.things if thing.label in VEHICLES):
+        (along, left), (x, _, z) = way.local(*thing.position[::2]), ray(yaw_of(thing.orientation), 0)
+        deep_m, wide_m = way.extent((x, z), size := size_of(thing))
+        found.append(_Parked(along - deep_m, along + deep_m, left - wide_m, left + wide_m, size[1] > _EYES_M))
+    return found
+
+
 def _line(site: Site, way: Way, leaning: float) -> float:
     """How far to the left to cross: at a marked crossing if one is near, or else clear of what is parked."""
     spans = [np.array([way.local(*corner) for corner in each.outline]) for each in site.crossings]
@@ -89,11 +116,8 @@ def _line(site: Site, way: Way, leaning: float) -> float:
         span = min(spans, key=lambda lefts: np.abs(lefts).min())
         return float((span.max() + span.min()) / 2 + leaning * max(np.ptp(span) / 2 - 0.4, 0))
     length_m, wanted = way.local(*way.goal)
-    wanted, blocked = wanted / 2 + leaning / 2, []
-    for thing in (thing for thing in site.things if thing.label in VEHICLES):
-        (along, left), body = way.local(*thing.position[::2]), Bodies.of([thing])
-        half_m = float(np.abs(way.turned(*body.forwards[0])) @ body.half_sizes[0]) + _ELBOW_M
-        blocked += [(left - half_m, left + half_m)] * (-1 < along < length_m + 1)
+    wanted, between = wanted / 2 + leaning / 2, (p for p in _parked(site, way) if p.far_m > 0 and p.near_m < length_m)
+    blocked = [(each.right_m - _ELBOW_M, each.left_m + _ELBOW_M) for each in between]
     lines = [wanted, *(end for ends in blocked for end in ends)]
     free = (line for line in lines if not any(low < line < high for low, high in blocked))
     return min(free, key=lambda line: abs(line - wanted))
@@ -111,7 +135,9 @@ def _stretches(site: Site, way: Way, length_m: float) -> list[Stretch]:
         near_m, far_m, middle = marks[first].item(), marks[last].item(), places[(first + last) // 2][None]
         own = sorted((lane for lane in lanes if near_m <= lane.near_m <= far_m), key=lambda lane: lane.near_m)
         marking = next((each.kind for each in site.crossings if from_outline(each.outline, middle)[0] == 0), None)
-        found.append(Stretch(near_m, far_m, tuple(own), marking))
+        beside = (each for each in _parked(site, way) if each.right_m < _SCREENING_M and each.left_m > -_SCREENING_M)
+        screened = any(each.tall and -1 < near_m - each.far_m < 1 for each in beside)
+        found.append(Stretch(near_m, far_m, tuple(own), marking, screened))
     return found
 
 
@@ -131,4 +157,8 @@ def plan(site: Site, start: Point, goal: Point | None, leaning: float) -> Way:
         way = Way(start, way.ahead, (start[0] + x, start[1] + z))
     x, z = way.in_world(0, _line(site, way, leaning))
     way = Way((start[0] + x, start[1] + z), way.ahead, way.goal)
-    return Way(way.origin, way.ahead, way.goal, tuple(_stretches(site, way, way.local(*way.goal)[0])))
+    length_m, aside_m = way.local(*way.goal)
+    stretches = _stretches(site, way, length_m)
+    passed = (p for p in _parked(site, way) if p.right_m < max(aside_m, 0) + 2 and p.left_m > min(aside_m, 0) - 2)
+    clear_m = max([0.0, *(each.far_m for each in stretches), *(p.far_m for p in passed if p.far_m < length_m)])
+    return Way(way.origin, way.ahead, way.goal, tuple(stretches), clear_m)

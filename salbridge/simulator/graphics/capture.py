@@ -31,15 +31,16 @@ class Images:
     rgb: NDArray[Any]
     classes: NDArray[np.uint8]
     instances: NDArray[np.uint16]
-    depth: NDArray[np.float32]
+    depth: NDArray[np.float32] | None
 
 
 class Capture:
-    def __init__(self, renderer: Renderer, size: tuple[int, int]) -> None:
+    def __init__(self, renderer: Renderer, size: tuple[int, int], *, depth: bool = True) -> None:
         gl, self._renderer, self.size = renderer.gl, renderer, size
-        colours = [gl.renderbuffer(size, count, dtype=kind) for count, kind in _TARGETS]
+        self._kinds = _TARGETS if depth else _TARGETS[:2]
+        colours = [gl.renderbuffer(size, count, dtype=kind) for count, kind in self._kinds]
         self._target = gl.framebuffer(colours, gl.depth_renderbuffer(size))
-        self._buffers = [gl.buffer(reserve=4 * size[0] * size[1], dynamic=True) for _ in _TARGETS]
+        self._buffers = [gl.buffer(reserve=4 * size[0] * size[1], dynamic=True) for _ in self._kinds]
 
     def take(self, camera: Camera, own: int = 0) -> Images:
         """Draw and read back at once. The arrays are new each time."""
@@ -48,7 +49,7 @@ class Capture:
     def take_slowly(self, camera: Camera, own: int = 0) -> Iterator[Images | None]:
         """Each step does a little. The first draws, and the last gives the images."""
         self._renderer.draw(self._target, camera, top_first=True, own=own)
-        for index, (buffer, (count, kind)) in enumerate(zip(self._buffers, _TARGETS, strict=True)):
+        for index, (buffer, (count, kind)) in enumerate(zip(self._buffers, self._kinds, strict=True)):
             self._target.read_into(buffer, components=count, attachment=index, dtype=kind)
         yield None
         yield None  # a graphics card may be a whole frame behind
@@ -57,7 +58,7 @@ class Capture:
         labels = self._read(1)
         classes, instances = labels[..., 2].copy(), labels.view(np.uint16)[..., 0].copy()
         yield None
-        yield Images(rgb, classes, instances, self._read(2).view(np.float32)[..., 0])
+        yield Images(rgb, classes, instances, self._read(2).view(np.float32)[..., 0] if self._buffers[2:] else None)
 
     def _read(self, index: int) -> NDArray[np.uint8]:
         pixels = np.empty((self.size[1], self.size[0], 4), np.uint8)

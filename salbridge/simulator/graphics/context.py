@@ -1,13 +1,14 @@
 """OpenGL contexts, programs and matrices."""
 
 import sys
+from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
 import moderngl
 import numpy as np
 
-from salbridge.bridge.geometry import Camera, Floats
+from salbridge.bridge.geometry import Camera, Floats, Lens
 from salbridge.errors import SalbridgeError
 
 NEEDS_OPENGL = (
@@ -45,9 +46,10 @@ def to_camera(camera: Camera) -> Floats:
     return matrix
 
 
-def to_clip(camera: Camera, top_first: bool) -> Floats:
+@lru_cache(maxsize=16)
+def to_clip(lens: Lens, top_first: bool) -> Floats:
     """OpenGL's rows go upwards. To read them back top first, the picture is drawn upside down."""
-    lens, flip = camera.lens, -1 if top_first else 1
+    flip = -1 if top_first else 1
     (fx, fy), (cx, cy) = 2 * lens.focal / (lens.width, lens.height), 2 * lens.centre / (lens.width, lens.height) - 1
     a, b = (_FAR_M + _NEAR_M) / (_NEAR_M - _FAR_M), 2 * _FAR_M * _NEAR_M / (_NEAR_M - _FAR_M)
     return np.array([[fx, 0, -cx, 0], [0, flip * fy, flip * cy, 0], [0, 0, a, b], [0, 0, -1, 0]])
@@ -55,6 +57,7 @@ def to_clip(camera: Camera, top_first: bool) -> Floats:
 
 def from_clip(camera: Camera, top_first: bool) -> Floats:
     """Takes (x, y, 1, 1) in the picture to its direction in the world."""
+    (fx, _, x, _), (_, fy, y, _), *_ = to_clip(camera.lens, top_first).tolist()
     matrix = np.eye(4)
-    matrix[:3, :3] = camera.axes.T @ np.linalg.inv(to_clip(camera, top_first)[[0, 1, 3], :3])
+    matrix[:3, :3] = camera.axes.T @ [[1 / fx, 0, x / fx], [0, 1 / fy, y / fy], [0, 0, -1]]
     return matrix

@@ -23,10 +23,10 @@ _STRIDE_M = {Label.PERSON: 1.45, Label.BICYCLE: 4.5}
 _THING_RADIUS_M, _SHADOWS_WITHIN_M = 3.2, 60.0
 
 
-def _in_view(view: Floats, middles: Floats, half_sizes: Floats) -> NDArray[np.bool_]:
-    """Whether each box may reach into the picture."""
+def _in_view(view: Floats, boxes: Floats) -> NDArray[np.bool_]:
+    """Whether each box may reach into the picture. Its row has its middle, 1, and its half sizes."""
     sides = np.concatenate([view[3] + view[:2], view[3] - view[:2]])
-    return np.asarray((middles @ sides[:, :3].T + half_sizes @ np.abs(sides[:, :3]).T + sides[:, 3] > 0).all(1))
+    return np.asarray((boxes @ np.hstack([sides, np.abs(sides[:, :3])]).T > 0).all(1))
 
 
 class _Model:
@@ -95,7 +95,7 @@ class Renderer:
             self._scenery.release()
         self._scenery, self._seed = _Model(self.gl, self._shaders, np.concatenate(scenery.pieces)), scenery.seed
         low, high = (np.array([end(piece[:, :3], 0) for piece in scenery.pieces], float) for end in (np.min, np.max))
-        self._middles, self._half_sizes = (low + high) / 2, (high - low) / 2
+        self._pieces = np.column_stack([(low + high) / 2, np.ones(len(low)), (high - low) / 2])
         self._starts = np.cumsum([0, *map(len, scenery.pieces)])
 
         (x, y, z), (half_x, half_z) = scenery.sun, _SHADOW_HALF_M
@@ -123,6 +123,8 @@ class Renderer:
                 place = *thing.position, 2 * math.atan2(sine, cosine)
                 rows[label].append((*place, *paint(thing, self._seed), thing.instance, stride, scale))
         self._placings = {label: np.array(each, np.float32).reshape(-1, 10) for label, each in rows.items()}
+        things_boxes = [(*row[:3], 1, *[_THING_RADIUS_M] * 3) for each in rows.values() for row in each]
+        self._boxes = np.concatenate([np.reshape(things_boxes, (-1, 7)), self._pieces])
         self._shaders[0]["lamps"] = lamps
         self._moving_shadows.begin()
         for kind, placings in self._placings.items():
@@ -141,17 +143,16 @@ class Renderer:
         self._tiles.use(0)
         self._still_shadows.texture.use(1)
         self._moving_shadows.texture.use(2)
-        to_camera, to_clip = context.to_camera(camera), context.to_clip(camera, top_first)
+        to_camera, to_clip = context.to_camera(camera), context.to_clip(camera.lens, top_first)
         context.set_matrix(self._shaders[0], "to_camera", to_camera)
         context.set_matrix(self._shaders[0], "to_clip", to_clip)
-        view = to_clip @ to_camera
+        seen = _in_view(to_clip @ to_camera, self._boxes)
         for label, placings in self._placings.items():
-            seen = _in_view(view, placings[:, :3].astype(float), np.full(3, _THING_RADIUS_M)) & (placings[:, 7] != own)
-            self._bodies[label].draw(self._bodies[label].seen, placings[seen])
+            theirs, seen = seen[: len(placings)], seen[len(placings) :]
+            self._bodies[label].draw(self._bodies[label].seen, placings[theirs & (placings[:, 7] != own)])
         if beacon:
             scale = max(1.0, math.dist(beacon, camera.position) / 14)  # to be found also across a wide road
             self._beacon.draw(self._beacon.seen, np.array([[*beacon, *_STILL[0, 3:-1], scale]], np.float32))
-        seen = _in_view(view, self._middles, self._half_sizes)
         for first, end in (
             self._starts[np.flatnonzero(np.diff(seen, prepend=False, append=False))].reshape(-1, 2).tolist()
         ):

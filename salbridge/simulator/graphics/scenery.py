@@ -85,6 +85,12 @@ def _signs(layout: at.Layout) -> list[tuple[Mesh, float, float, float]]:
     ]
 
 
+def _nearest_first(piece: Mesh) -> tuple[bool, bool, float]:
+    """What is hidden is then not shaded. Each end of the street stays together, as it is mostly in view or not."""
+    x, label = piece[:, 0].mean().item(), piece[0, 12].item()
+    return label == Label.BUILDING, x > 0, abs(x)
+
+
 def build_scenery(street: Street) -> Scenery:
     layout, rng = street.layout, np.random.default_rng([street.seed, 0])
     pieces, sights = _buildings(layout, rng)
@@ -107,4 +113,5 @@ def build_scenery(street: Street) -> Scenery:
         (x, _, z), yaw = thing.position, to_angles(thing.orientation)[0] + np.pi
         pieces.append(placed([furniture.switched(thing)], (x, 0, z), yaw, thing.instance))
     sun = vec3(unit((rng.choice([-1, 1]) * rng.uniform(0.35, 0.6), 0.8, rng.uniform(0.2, 0.36))))
+    pieces.sort(key=_nearest_first)
     return Scenery([*pieces, *ground(layout)], sun, street.seed, [sight for sight in sights if abs(sight[0]) < 26])

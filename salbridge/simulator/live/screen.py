@@ -130,7 +130,7 @@ class Screen:
         self._gl.enable_only(moderngl.BLEND)
         for panel in (self._overlay, self._text, self._target):
             if panel.square is not None:
-                view = context.to_clip(camera, top_first=False) @ context.to_camera(camera)
+                view = context.to_clip(camera.lens, top_first=False) @ context.to_camera(camera)
                 context.set_matrix(self._quad.program, "to_clip", view @ panel.square)
                 panel.texture.use(0)
                 self._quad.render(moderngl.TRIANGLE_STRIP, vertices=4)

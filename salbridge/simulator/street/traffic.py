@@ -12,7 +12,7 @@ from salbridge.simulator.street import layout as at
 from salbridge.simulator.street.routes import Route
 from salbridge.simulator.street.scenario import Flow
 from salbridge.simulator.street.signals import Signals
-from salbridge.simulator.street.vehicles import STANDING_GAP_M, Obstacle, Person, Vehicle
+from salbridge.simulator.street.vehicles import KERB_M, STANDING_GAP_M, Obstacle, Person, Vehicle
 
 FIRST_VEHICLE = 1000  # lower instance ids are the street's
 _END_M = at.HALF_LENGTH_M + 1  # inside the gates at the street's ends
@@ -112,11 +112,14 @@ class Traffic:
     ) -> None:
         index, way = next((n, way) for n, way in enumerate(self._layout.carriageways) if way.holds(queue.lane.z))
         light = self._signals.states(index)[0]
+        near = [person for person in people if way.holds(person.z, KERB_M)]
+        last_m = max((queue.lane.direction * person.x for person in near), default=np.inf)
         for vehicle in queue.vehicles:
-            before = people if vehicle.turning else [p for p in people if vehicle.rear_m < queue.lane.direction * p.x]
             stops = vehicle.heed_light(light, -at.STOP_LINE_M) if light else []
-            if before:
-                stops += vehicle.heed_people(seconds, before, way, self._layout.scenario.crossing)
+            if people and (vehicle.turning or vehicle.rear_m < last_m):
+                stops += vehicle.heed_people(
+                    seconds, people if vehicle.turning else near, way, self._layout.scenario.crossing
+                )
             vehicle.stopping = bool(stops)
             if entry_m is not None and vehicle.front_m < entry_m:
                 stops.append((entry_m, 0.0))

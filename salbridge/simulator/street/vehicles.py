@@ -18,6 +18,8 @@ SIZES: dict[Label, Vec3] = {
     Label.PERSON: (0.5, 1.72, 0.3),
 }
 STANDING_GAP_M = 2.0
+KERB_M = 1.5
+"""Somebody this near to the road may want to cross."""
 _ACCELERATION, _COMFORTABLE_BRAKING, _AMBER_BRAKING, HARDEST_BRAKING = 1.8, 2.5, 3.5, 8.0
 _TIME_GAP_S, _REACTION_S, _PATIENCE_S = 1.2, 0.8, 12.0
 _TURNING_M_S = 5.0
@@ -91,7 +93,8 @@ class Vehicle:
         waiting = [person for person in people if self._wants_over(person, way)]
         lines_m = [line_m for person in waiting if (line_m := self._courtesy_line(person, way, crossing)) is not None]
         self._courtesy_s = self._courtesy_s + seconds if lines_m else self._courtesy_s * bool(waiting)
-        dangers_m = [danger_m for person in people if (danger_m := self._danger(person, way)) is not None]
+        exposed = people if self.turning else [person for person in people if way.holds(person.z)]
+        dangers_m = [danger_m for person in exposed if (danger_m := self._danger(person, way)) is not None]
         self._alarmed_s = self._alarmed_s + seconds if dangers_m else 0
         if dangers_m and (self._alarmed_s > _REACTION_S or self.speed < 1):
             lines_m.append(min(dangers_m) - 0.3)
@@ -101,7 +104,7 @@ class Vehicle:
         return person.speed_z if self.lane.z >= person.z else -person.speed_z
 
     def _wants_over(self, person: Person, way: Band) -> bool:
-        if abs(person.x) >= 6 or not way.holds(person.z, 1.5):
+        if abs(person.x) >= 6 or not way.holds(person.z, KERB_M):
             return False
         return self._nearing(person) > -0.3 or abs(person.z - self.lane.z) < self._reach_m + 0.5
 

@@ -91,8 +91,9 @@ class Street:
         x = min(max(x, -60.0), 60.0)
         z = min(max(z, layout.road.far_z - at.PAVEMENT_M + margin_m), at.NEAR_WALL_Z - margin_m)
         for thing in self.site.things:
-            width, _, length = SIZES[Label(thing.label)]
-            dx, dz = x - thing.position[0], z - thing.position[2]
+            if abs(dx := x - thing.position[0]) > 4:
+                continue
+            (width, _, length), dz = SIZES[Label(thing.label)], z - thing.position[2]
             inside_x, inside_z = length / 2 + margin_m - abs(dx), width / 2 + margin_m - abs(dz)
             if inside_x > 0 and inside_z > 0:
                 x, z = (

@@ -66,7 +66,7 @@ def _filmed(episode: Episode, path: Path) -> Iterator[Onlooker]:
 @contextmanager
 def _recorded(episode: Episode, job: Job, folder: Path) -> Iterator[Onlooker]:
     """As a trial of the first pedestrian. Every pedestrian's frames are in it, and are marked as such."""
-    first = episode.agents[0]
+    first, episode.sight.with_depth = episode.agents[0], True
 
     def send() -> None:
         time_ns, figure = episode.time_ns, first.figure
