@@ -5,7 +5,7 @@ import multiprocessing
 import signal
 import threading
 import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -65,7 +65,7 @@ class LiveSteering:
 
     def __init__(self, send: Callable[[str, m.Steering], None], minds: Minds, site: m.Site | None = None) -> None:
         self._send, self._minds, self._site = send, minds, site
-        self._worlds: dict[str, deque[Packet]] = defaultdict(lambda: deque(maxlen=_WORLDS_KEPT))
+        self._worlds: dict[str, deque[Packet]] = {}
         self._taken_s: dict[tuple[str, str], float] = {}
         self._told: set[str] = set()
         self._changed = threading.Condition()
@@ -78,9 +78,13 @@ class LiveSteering:
     def heard(self, arrival: Arrival) -> None:
         hello = arrival.source.hello
         match message := arrival.packet.message:
+            case m.Hello():
+                self._worlds.setdefault(hello.stream, deque(maxlen=_WORLDS_KEPT))
             case m.World():
                 self._worlds[hello.stream].append(arrival.packet)
-            case m.TrialStart() | m.Bye():
+            case m.TrialStart():
+                self._worlds[hello.stream].clear()
+            case m.Bye():
                 self._worlds.pop(hello.stream, None)
             case m.Steering():
                 self._taken_s[hello.seat, message.camera] = time.monotonic()
@@ -91,9 +95,10 @@ class LiveSteering:
     def answered(self, arrival: Arrival, answer: Packet, latency_ns: int) -> None:
         frame, hello = arrival.packet.message, arrival.source.hello
         assert isinstance(frame, m.Frame)
-        if frame.pedestrian is not None and answer.parts and not (arrival.trial and arrival.trial.replayed):
+        live = hello.stream in self._worlds and not (arrival.trial and arrival.trial.replayed)
+        if live and frame.pedestrian is not None and answer.parts:
             with self._changed:
-                self._waiting[hello.stream, frame.camera] = arrival, answer, list(self._worlds.get(hello.stream, ()))
+                self._waiting[hello.stream, frame.camera] = arrival, answer, list(self._worlds[hello.stream])
                 self._changed.notify()
 
     def close(self) -> None:

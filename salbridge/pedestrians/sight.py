@@ -14,6 +14,7 @@ from salbridge.attention.maps import Map
 from salbridge.bridge.classes import VEHICLES
 from salbridge.bridge.geometry import Camera, Lens
 from salbridge.bridge.messages import Thing
+from salbridge.bridge.wire import retain_frame_memory
 from salbridge.errors import InputError
 from salbridge.model.framing import Framing
 from salbridge.model.inference import load_network
@@ -112,6 +113,7 @@ class Sight:
         if source.model and settings and source.kind == "model":
             # One thread for each batch, so that the sums are the same on any number of cores.
             self._network = load_network(source.model, settings, threads=1)
+        retain_frame_memory()
         self._pool = ThreadPoolExecutor(2, "salbridge sight")
         self.gl = offscreen_context()
         self.renderer = Renderer(self.gl)
