@@ -60,6 +60,13 @@ class Attentive:
             yaw = way.yaw + self._check(way, stretch, place, percept, seconds, light)
             self._crossing = self._crossing or self._steps_off(way, stretch, place, seconds, light)
             kerb_m = None if self._crossing else self._spot_m(stretch) - place[0]
+            if (
+                kerb_m is not None
+                and way.entry_m < stretch.near_m
+                and stretch is way.stretches[0]
+                and abs(place[1]) > 0.6
+            ):
+                kerb_m = way.entry_m - _KERB_M - place[0]
             velocity = (
                 self._cross(way, stretch, place) if kerb_m is None else toward(kerb_m, -place[1], self._traits.pace_m_s)
             )
@@ -82,11 +89,13 @@ class Attentive:
         self._waited_s, self._light = 0.0, (self._time_s, None)
 
     def _attend(self, percept: Percept, seconds: float, light: Thing | None) -> None:
-        """One fixation may be on purpose: at a vehicle that is in doubt, or at the light. The others roam."""
+        """One fixation may be on purpose: at the light, or at a known vehicle that is in doubt. The others roam."""
         self._beliefs.forget(self._time_s)
         doubted = self._beliefs.vehicles.get(self._doubted.instance) if self._doubted else None
-        aim = doubted.at(self._time_s) if doubted else light.position if light and not self._crossing else None
-        sought = self._eyes.seek(percept, aim) if aim else None
+        stale = self._beliefs.stalest_near(self._time_s, percept.camera.position)
+        aims = [belief.at(self._time_s) for belief in (doubted, stale) if belief]
+        aims = [light.position, *aims] if light and not self._crossing else aims
+        sought = next((found for aim in aims if (found := self._eyes.seek(percept, aim)) is not None), None)
         attended = set(sought or ())
         for _ in range(max(1, round(seconds / _FIXATION_S) - (sought is not None))):
             attended |= self._eyes.roam(percept)
@@ -116,7 +125,7 @@ class Attentive:
         half_view = min(-percept.camera.lens.fov.left, percept.camera.lens.fov.right)
         angle = math.pi / 2 - min(half_view / 2, math.radians(25))  # the eyes do the rest
         facing = wrapped(yaw_of(percept.camera.orientation) - way.yaw)
-        done = checks.side not in sides
+        done, checks.watching = checks.side not in sides, None
         screened = self._peers(stretch) and place[0] < self._spot_m(stretch) - 0.1 and self._waited_s < _PEERING_S
         if checks.side and not screened and abs(checks.side * math.pi / 2 - facing) < 0.9 * half_view:
             enough_s = self._traits.looking_s * (1.5 if self._crossing else 0.4 if signal == "go" else 1)
@@ -141,7 +150,9 @@ class Attentive:
             return False
         self._waited_s += seconds
         signal = self._signal(light)
-        checked = (signal == "go" and self._risky) or self._checks.fresh(self._sides(stretch, along_m), self._time_s)
+        sides = self._sides(stretch, along_m)
+        checked = (signal == "go" and self._risky) or self._checks.fresh(sides, self._time_s)
+        checked &= self._risky or self._checks.watching in sides[:1]  # left, right, and left again
         if signal == "wait" or not checked:
             return False
         caution = max(traits.caution, _LEAST_CAUTION)
@@ -177,7 +188,8 @@ class Attentive:
         if detour := gaps.around_standing(self._beliefs.vehicles, way, place):
             aside = toward(0, detour[1] - place[1], self._traits.pace_m_s)[1]
             return min(speed, max(detour[0] - place[0], 0) / STOPPING_S), aside
-        return speed, 0.0
+        narrows = way.clear_m > stretch.far_m and stretch is way.stretches[-1] and stretch.far_m - place[0] < 3
+        return speed, toward(0, -place[1], self._traits.pace_m_s)[1] * narrows
 
     def _leave(self, way: Way, place: Point, percept: Percept) -> tuple[Point, float]:
         along, left = np.subtract(way.local(*way.goal), place).tolist()

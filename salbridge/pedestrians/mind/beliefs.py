@@ -14,6 +14,7 @@ from salbridge.pedestrians.behaviour import Behaviour
 
 _USUAL_M_S, _USUAL_BICYCLE_M_S = 13.3, 4.5
 _SPEED_PLAIN_M = 15.0  # nearer than this, a vehicle moves across the view, and its speed is easy to see
+_STALE_S, _NEAR_M = 0.9, 25.0
 _GLANCE_SHARE = 0.3  # of the error that is new with each look; the rest sticks to the vehicle
 
 
@@ -39,6 +40,16 @@ class Beliefs:
     def forget(self, time_s: float) -> None:
         for instance in [i for i, belief in self.vehicles.items() if time_s - belief.seen_s > self._behaviour.memory_s]:
             del self.vehicles[instance], self._errors[instance]
+
+    def stalest_near(self, time_s: float, eyes: Vec3) -> Belief | None:
+        """Of those close by that have not passed, the one that has gone unwatched for longest, if for a while."""
+
+        def matters(belief: Belief) -> bool:
+            (x, _, z), (forth_x, forth_z) = belief.at(time_s), belief.heading
+            coming = (eyes[0] - x) * forth_x + (eyes[2] - z) * forth_z > 0
+            return coming and time_s - belief.seen_s > _STALE_S and math.hypot(eyes[0] - x, eyes[2] - z) < _NEAR_M
+
+        return min(filter(matters, self.vehicles.values()), key=lambda belief: belief.seen_s, default=None)
 
     def notice(self, time_s: float, eyes: Vec3, vehicles: Iterable[Thing]) -> None:
         for thing in vehicles:

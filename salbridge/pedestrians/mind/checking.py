@@ -10,6 +10,8 @@ _MOST_UNCERTAINTY = 16.0  # at which a check takes twice as long
 class Checks:
     def __init__(self) -> None:
         self.side: int | None = None
+        self.watching: int | None = None
+        """The side that they face in the present frame."""
         self._looked_s = 0.0
         self._done_s: dict[int, float] = {}
         self._took_s = 0.0
@@ -22,6 +24,7 @@ class Checks:
     def watched(self, time_s: float, seconds: float, uncertainty: float, enough_s: float) -> bool:
         """Count time spent facing `side`, and return whether it is checked. An uncertain view counts for less."""
         assert self.side is not None
+        self.watching = self.side
         self._looked_s += seconds / (1 + math.log(min(max(uncertainty, 1), _MOST_UNCERTAINTY), _MOST_UNCERTAINTY))
         if done := self._looked_s >= enough_s:
             self._done_s[self.side] = time_s

@@ -13,7 +13,7 @@ CLEARANCE_M = 0.5
 _RUSH, _FASTEST_M_S = 1.8, 3.2
 _DOUBT_PER_S = 0.12  # of the time to arrival, for each second since the last look
 _STRAIGHT = math.cos(math.radians(15))
-_FORESIGHT_S, _SHY_M = 2.5, 0.35
+_FORESIGHT_S, _BEHIND_S, _SHY_M = 2.5, 0.2, 0.35
 
 
 class Threat(NamedTuple):
@@ -33,7 +33,7 @@ class Threat(NamedTuple):
     def forbids(self, along_m: float, speed: float, caution: float = 1.0) -> bool:
         enter_s = max(self.near_m - along_m, 0) / speed
         leave_s = enter_s + caution * (self.far_m - max(self.near_m, along_m)) / speed
-        return self.gone_s > enter_s and self.due_s < leave_s
+        return self.gone_s + _BEHIND_S > enter_s and self.due_s < leave_s
 
     def at_worst(self) -> "Threat":
         return self._replace(due_s=self.due_s * (1 - self.doubt), braking=self.braking * (1 + self.doubt))
@@ -44,7 +44,7 @@ def threats(
 ) -> list[Threat]:
     found = []
     for instance, belief in beliefs.items():
-        (along, left), (forth, across) = way.local(*belief.at(time_s)[::2]), way.turned(*belief.heading)
+        (along, left), (forth, across) = way.local(*belief.position[::2]), way.turned(*belief.heading)
         left, (width, _, length), speed = left - place[1], belief.size, belief.speed
         if abs(across) > _STRAIGHT:
             side, away_m = RIGHT if across > 0 else LEFT, -left * math.copysign(1, across)
@@ -59,6 +59,7 @@ def threats(
             if outside_m * forth < 0:
                 continue
             away_m = abs(left) + abs(outside_m)
+        away_m -= speed * (time_s - belief.seen_s)
         front_m, rear_m = away_m - length / 2 - CLEARANCE_M, away_m + length / 2 + CLEARANCE_M
         if speed > MOVING_M_S and rear_m > 0 and far_m > max(place[0], stretch.near_m) and near_m < stretch.far_m:
             braking = speed**2 / (2 * front_m) if front_m > 0 else math.inf
@@ -68,15 +69,15 @@ def threats(
 
 
 def speed_on_road(coming: Sequence[Threat], along_m: float, pace: float) -> float:
-    """Hurry if that gets past a vehicle, and else stop short of its path."""
+    """Hurry if that gets past a vehicle, and else stop short of its path, or step back out of it."""
     speed, limit, rush = pace, math.inf, min(_RUSH * pace, max(_FASTEST_M_S, pace))
     for threat in coming:
         if threat.near_m - along_m > _FORESIGHT_S * pace or not threat.forbids(along_m, pace):
             continue
-        if threat.near_m < along_m - CLEARANCE_M / 2 or not threat.forbids(along_m, rush):
+        if along_m > (threat.near_m + threat.far_m) / 2 - CLEARANCE_M or not threat.forbids(along_m, rush):
             speed = max(speed, min((threat.far_m - along_m) / max(threat.due_s, 0.1), rush))
         else:
-            limit = min(limit, max(threat.near_m - _SHY_M - along_m, 0) / STOPPING_S)
+            limit = min(limit, max((threat.near_m - _SHY_M - along_m) / STOPPING_S, -pace))
     return min(speed, limit)
 
 

@@ -49,8 +49,9 @@ class Way:
     ahead: Point
     goal: Point
     stretches: tuple[Stretch, ...] = ()
+    entry_m: float = 0.0
     clear_m: float = 0.0
-    """From here on neither a road nor anything parked is in the way."""
+    """Between these two are the road and what is parked beside it. Only the line itself leads through."""
 
     @property
     def yaw(self) -> float:
@@ -159,6 +160,8 @@ def plan(site: Site, start: Point, goal: Point | None, leaning: float) -> Way:
     way = Way((start[0] + x, start[1] + z), way.ahead, way.goal)
     length_m, aside_m = way.local(*way.goal)
     stretches = _stretches(site, way, length_m)
-    passed = (p for p in _parked(site, way) if p.right_m < max(aside_m, 0) + 2 and p.left_m > min(aside_m, 0) - 2)
+    lefts = 0, aside_m, way.local(*start)[1]
+    passed = [p for p in _parked(site, way) if p.right_m < max(lefts) + 2 and p.left_m > min(lefts) - 2]
+    entry_m = min([length_m, *(each.near_m for each in stretches), *(p.near_m for p in passed if p.near_m > 0)])
     clear_m = max([0.0, *(each.far_m for each in stretches), *(p.far_m for p in passed if p.far_m < length_m)])
-    return Way(way.origin, way.ahead, way.goal, tuple(stretches), clear_m)
+    return Way(way.origin, way.ahead, way.goal, tuple(stretches), entry_m, clear_m)
