@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 
 import msgpack
 import msgspec
@@ -83,6 +84,21 @@ def eventually(condition, seconds=30, every_s=0.02):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(every_s)
     return result
+
+
+@contextmanager
+def dask_cluster(folder, workers, threads, **options):
+    """Yields its address on loopback, and the workers' processes."""
+    file, local = folder / "scheduler.json", ["--host", "127.0.0.1", "--no-dashboard"]
+    local += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
+    roles = [["scheduler", "--port", "0"], *[["worker", "--nthreads", str(threads), "--no-nanny"]] * workers]
+    cluster = [subprocess.Popen([sys.executable, "-m", "dask", *role, *local], **options) for role in roles]
+    try:
+        yield eventually(lambda: file.exists() and re.search(r"tcp://[\d.:]+", file.read_text()))[0], cluster[1:]
+    finally:
+        for process in cluster:
+            process.kill()
+            process.wait()
 
 
 class Serve:

@@ -64,6 +64,7 @@ class Traits:
         quick, careful = (NormalDist().inv_cdf(min(max(share, 0.005), 0.995)) for share in shares)
         pace = max(behaviour.walking_m_s + quick * behaviour.walking_spread_m_s, _SLOWEST_M_S)
         caution, looking_s = behaviour.caution * math.exp(careful * behaviour.caution_spread), behaviour.looking_s
+        caution *= math.sqrt(pace / behaviour.walking_m_s)  # the slow allow for only half of their slowness
         for effect, holds in ((behaviour.hurried, context.time_pressure), (behaviour.risky, context.risky)):
             power = {True: 1, False: -1, None: 0}[holds]
             pace *= effect.speed ** max(power, 0)

@@ -30,7 +30,7 @@ Kind = Literal["model", "oracle", "centre"]
 
 _MAP_SIZE = 80, 64
 _BATCH = 2  # on one core, four take a fifth longer each
-_CENTRE_SIGMA, _ORACLE_SIGMA = 0.2, 0.01  # of the frame's sides
+_CENTRE_SIGMA, _ORACLE_SIGMA = 0.1, 0.01  # of the frame's sides; the first is 13° in a view of 100°
 
 
 @dataclass(frozen=True)

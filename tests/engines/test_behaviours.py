@@ -122,6 +122,20 @@ def test_a_full_buffer_drops_old_frames_then_old_samples_and_counts_them(client,
     assert [gaze.time_ns for gaze in last.of(m.Gaze)][-50:] == [*range(550, 600)]
 
 
+def test_simulated_pedestrians_frames_never_push_the_participants_out_of_the_buffer(client, recordings):
+    address, size = free_address(), sum(image.nbytes for image in scene(0).values())
+    client.call("open", address=address, buffer_bytes=6 * size + 100_000)
+    client.call("trial_start", time_ns=0, **TRIAL)
+    for tick in range(30):
+        stream(client, [tick], scene)
+        client.frame(tick, scene(tick), camera="walker", pedestrian={"risky": True})
+    client.call("trial_end", time_ns=30, outcome="completed")
+    with background_bridge(recordings, address=address):
+        eventually(lambda: list(recordings.rglob("*.mcap")))
+        assert client.close() is None
+    assert_whole(recordings, range(30), scene)
+
+
 def test_bad_input_is_named_and_costs_nothing_else(client, bridge, recordings):
     for address in ("5555", "tcp://127.0.0.1", "tcp://127.0.0.1:70000"):
         assert "is not an address" in client.attempt("open", address=address)["error"]

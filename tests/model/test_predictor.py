@@ -48,6 +48,19 @@ def test_serve_and_predict_give_one_answer_without_torch(serve, model, street_da
     )
 
 
+def test_pedestrians_frames_get_their_own_answers_in_a_batch_even_beside_a_damaged_one(serve, model):
+    local, damaged = Model(model), cv2.imencode(".jpg", picture())[1].tobytes()[:200]
+    with Client(serve("--model", model).address) as sim:
+        for n in range(9):
+            walker = {"camera": str(n), "pedestrian": Context(True, n % 2 == 0), "lockstep": True}
+            sim.send_frame(n, damaged if n == 3 else picture(n), HERE, AHEAD, FOV, **walker)
+        with pytest.raises(PredictionError, match="damaged"):
+            sim.attention(20, camera="3")
+        for n in (0, 1, 2, 4, 5, 6, 7, 8):
+            wanted, _ = local.predict(picture(n), Context(True, n % 2 == 0), FOV)
+            np.testing.assert_array_equal(sim.attention(20, camera=str(n)).mean, wanted)
+
+
 def test_each_client_and_camera_gets_its_own_answer_under_its_own_context(serve, model):
     address, local = serve("--model", model).address, Model(model)
     with Client(address) as first, Client(address) as second:

@@ -1,8 +1,5 @@
 import os
-import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +10,7 @@ from scipy.stats import ttest_rel
 
 from salbridge.attention.metrics import METRICS
 from salbridge.workflows.crossval.baselines import BlindBaseline
-from tests.rigs import evaluate, eventually, refusal, salbridge, write_preset
+from tests.rigs import dask_cluster, evaluate, refusal, salbridge, write_preset
 
 NAMES = {"synthetic-0": "=1+1", "synthetic-1": "<script>../NA</script>", "synthetic-2": "007"}
 METHODS = ["no_context", "shuffled_context", "no_head_motion", "ew_mse", "plain_mse", "no_skips", "no_sampling"]
@@ -94,18 +91,9 @@ def test_finished_folds_are_kept_and_outside_maps_join_the_table(out, dataset, o
 
 
 def test_a_dask_cluster_gives_the_same_table(out, dataset, options, tmp_path):
-    file, local = tmp_path / "scheduler.json", ["--host", "127.0.0.1", "--no-dashboard"]
-    local += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
-    roles = ["scheduler", "--port", "0"], ["worker", "--nthreads", "2", "--no-nanny"]
     env = os.environ | {"OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // 2))}
-    cluster = [subprocess.Popen([sys.executable, "-m", "dask", *role, *local], env=env) for role in roles]
-    try:
-        address = eventually(lambda: file.exists() and re.search(r"tcp://[\d.:]+", file.read_text()))[0]
+    with dask_cluster(tmp_path, workers=1, threads=2, env=env) as (address, _):
         salbridge("crossval", dataset, *options, "--out", tmp_path / "far", "--cluster", address, "--ablation", "none")
-    finally:
-        for process in cluster:
-            process.kill()
-            process.wait()
     near, far = (pd.read_csv(folder / "table.csv", index_col="method") for folder in (out, tmp_path / "far"))
     pd.testing.assert_frame_equal(near.loc[["full", "centre_bias", "head_motion_only"]], far)
 

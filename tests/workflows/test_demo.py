@@ -21,7 +21,8 @@ def test_the_demo_runs_the_whole_loop_and_reports_it(tmp_path):
     assert re.search(r"\d ms</b> median latency", page)
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)"', page))
     pictures = re.findall(r'src="data:image/jpeg;base64,([^"]*)"', page)
-    assert len(set(pictures)) == 4 * (2 + 2 * 4)
+    assert len(set(pictures)) in range(4 * (2 + 2 * 4) + 3, 4 * (2 + 2 * 4) + 5)
+    assert re.search(r"Simulated: zebra, seed \d+; [^;]+; crossed; waited", page)
     assert all(cv2.imdecode(np.frombuffer(base64.b64decode(each), np.uint8), 1).std() > 10 for each in pictures)
     learnt, average = map(float, re.search(r"NSS (-?[\d.]+)</b>.*?scores (-?[\d.]+),", page).groups())
     assert learnt > average > 0

@@ -52,7 +52,7 @@ class Attentive:
         if stretch is not self._stretch:
             self._come_to(stretch)
         light = _light_for(way, stretch, percept) if stretch and stretch.marking != "zebra" else None
-        self._attend(percept, seconds, light)
+        self._attend(way, percept, seconds, light)
         if not stretch:
             velocity, yaw = self._leave(way, place, percept)
         else:
@@ -88,7 +88,7 @@ class Attentive:
         self._stretch, self._crossing, self._checks, self._doubted = stretch, False, Checks(), None
         self._waited_s, self._light = 0.0, (self._time_s, None)
 
-    def _attend(self, percept: Percept, seconds: float, light: Thing | None) -> None:
+    def _attend(self, way: Way, percept: Percept, seconds: float, light: Thing | None) -> None:
         """One fixation may be on purpose: at the light, or at a known vehicle that is in doubt. The others roam."""
         self._beliefs.forget(self._time_s)
         doubted = self._beliefs.vehicles.get(self._doubted.instance) if self._doubted else None
@@ -96,9 +96,9 @@ class Attentive:
         aims = [belief.at(self._time_s) for belief in (doubted, stale) if belief]
         aims = [light.position, *aims] if light and not self._crossing else aims
         sought = next((found for aim in aims if (found := self._eyes.seek(percept, aim)) is not None), None)
-        attended = set(sought or ())
+        attended, side = set(sought or ()), self._checks.side
         for _ in range(max(1, round(seconds / _FIXATION_S) - (sought is not None))):
-            attended |= self._eyes.roam(percept)
+            attended |= self._eyes.roam(percept, way.yaw + side * math.pi / 2 if side else None)
         vehicles = (thing for thing in percept.things if thing.instance in attended and thing.label in VEHICLES)
         self._beliefs.notice(self._time_s, percept.camera.position, vehicles)
         if light and light.instance in attended:
