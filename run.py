@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 EXTRAS = {"demo": {"train"}, "train": {"train"}, "crossval": {"train"}, "test": {"train", "test"}}
-NEED_XR = {"track", "doctor", "--headset", "--desktop"}
+FOR_WORD = {"track": "xr", "doctor": "xr", "--headset": "xr", "--desktop": "xr", "--video": "video"}
 
 
 def install(extras: "set[str]") -> None:
@@ -37,7 +37,7 @@ def main(arguments: "list[str]") -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("salbridge needs Python 3.11 or newer. Get it from python.org.")
     command = arguments[0] if arguments else ""
-    install(EXTRAS.get(command, set()) | ({"xr"} if NEED_XR & set(arguments) else set()))
+    install(EXTRAS.get(command, set()) | {FOR_WORD[word] for word in arguments if word in FOR_WORD})
     if command == "test":
         os.chdir(ROOT)
     line = [str(PYTHON), "-m", *(["pytest", *arguments[1:]] if command == "test" else ["salbridge", *arguments])]
