@@ -15,7 +15,15 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 EXTRAS = {"demo": {"train"}, "train": {"train"}, "crossval": {"train"}, "test": {"train", "test"}}
-FOR_WORD = {"track": "xr", "doctor": "xr", "--headset": "xr", "--desktop": "xr", "--video": "video"}
+FOR_WORD = {
+    "track": "xr",
+    "doctor": "xr",
+    "--headset": "xr",
+    "--desktop": "xr",
+    "--video": "video",
+    "mp4": "video",
+    "rerun": "rerun",
+}
 
 
 def install(extras: "set[str]") -> None:

@@ -223,6 +223,13 @@ def _crossings(walk: Walk, distance_m: Floats) -> list[tuple[int, int]]:
     ]
 
 
+def step_off_s(walk: Walk, areas: Sequence[Area]) -> float | None:
+    """When the first crossing began, or without a whole one the first step onto the road."""
+    distance_m = road_distance(areas, walk.places)
+    steps = _crossings(walk, distance_m) or runs(distance_m == 0)
+    return float(walk.time_s[steps[0][0]]) if steps else None
+
+
 def measure(walk: Walk, areas: Sequence[Area], vehicles: list[tuple[Floats, Bodies]] | None) -> Measures:
     """`vehicles` has the times and states of each, and is None if the world was not recorded."""
     mapped = any(area.label in ROADWAY for area in areas)

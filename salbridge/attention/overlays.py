@@ -49,6 +49,14 @@ def mark_points(rgb: Picture, pixels: Floats) -> Picture:
     return marked
 
 
+def mark_trace(rgb: Picture, pixels: Floats, ringed: bool) -> Picture:
+    """Draw a line through the points, and perhaps a ring around the last."""
+    marked = mark_points(rgb, pixels[-1:] if ringed else pixels[:0])
+    for colour, width in (((0, 0, 0), 3), ((60, 255, 120), 1)):
+        cv2.polylines(marked, [pixels.astype(np.int32)], False, colour, width, cv2.LINE_AA)
+    return marked
+
+
 def colour_instances(ids: Picture) -> Picture:
     mixed = ids[..., None].astype(np.int64) * (97, 157, 211) % 200 + 55
     return np.where(ids[..., None] > 0, mixed, 0).astype(np.uint8)

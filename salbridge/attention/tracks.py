@@ -64,8 +64,12 @@ class PoseTrack:
     def at(self, time_ns: ArrayLike) -> tuple[Floats, Floats]:
         """Position and orientation, interpolated between samples and held beyond the ends."""
         before, after, share = bracket(self.time_ns, time_ns)
-        position = self.positions[before] + share[..., None] * (self.positions[after] - self.positions[before])
-        return position, slerp(self.orientations[before], self.orientations[after], share)
+        return self.places(time_ns), slerp(self.orientations[before], self.orientations[after], share)
+
+    def places(self, time_ns: ArrayLike) -> Floats:
+        """Only the positions of `at`."""
+        before, after, share = bracket(self.time_ns, time_ns)
+        return np.asarray(self.positions[before] + share[..., None] * (self.positions[after] - self.positions[before]))
 
     def covers(self, time_ns: int | Times) -> bool:
         before, after, _ = bracket(self.time_ns, time_ns)

@@ -34,6 +34,16 @@ def jpeg_shape(data: Bytes) -> tuple[int, int, int]:
     raise InputError("rgb is given as bytes, but they are not a JPEG. Give raw pixels as a (height, width, 3) array")
 
 
+def bare_jpeg(data: Bytes) -> bytes:
+    """The same picture without comments, Exif and the like, or anything after its end."""
+    whole, kept, at = bytes(data), [b"\xff\xd8"], 2
+    while at + 4 <= len(whole) and whole[at] == 0xFF and (marker := whole[at + 1]) != 0xDA:
+        end = at + (1 if marker == 0xFF else 2 + int.from_bytes(whole[at + 2 : at + 4]))
+        kept += [whole[at:end]] * (marker < 0xE0 or marker == 0xEE)  # Adobe's tells how to read the colours
+        at = end
+    return b"".join([*kept, *whole[at:].partition(b"\xff\xd9")[:2]])
+
+
 def encode_image(name: str, image: ArrayLike | bytes, *, copy: bool = True) -> tuple[Part, Bytes]:
     if name == "rgb" and isinstance(image, bytes | bytearray):
         return Part(name, "jpeg", "uint8", jpeg_shape(bytes(image))), bytes(image)

@@ -74,6 +74,11 @@ class Context(Struct, frozen=True):
         if not all(factor is None or isinstance(factor, bool) for factor in (self.time_pressure, self.risky)):
             raise InputError(f"time_pressure and risky must each be True, False or None, not {self}")
 
+    def overridden(self, given: "Context") -> "Context":
+        """With those of `given`'s factors that are not None."""
+        pressure = self.time_pressure if given.time_pressure is None else given.time_pressure
+        return Context(pressure, self.risky if given.risky is None else given.risky)
+
 
 CONTEXTS = tuple(Context(pressure, risky) for pressure in (False, True) for risky in (False, True))
 
@@ -202,6 +207,10 @@ class TrialStart(Numbered, frozen=True, kw_only=True, tag="trial_start"):
     conditions: dict[str, str] = {}
     step: Step | None = None
     site: Site | None = None
+    altered: bool = False
+    """It is a replay whose frames were rendered anew, or that begins in the middle."""
+    what_if: Context | None = None
+    """The context to predict under, instead of the true one."""
 
     def check(self) -> None:
         for condition in self.conditions:

@@ -249,7 +249,7 @@ class Server:
         def reply(answer: Packet) -> None:
             self._post(partial(deliver, answer))
 
-        context = frame.pedestrian or (stream.trial.context if stream.trial else m.Context())
+        context = frame.pedestrian or (stream.trial.what_if or stream.trial.context if stream.trial else m.Context())
         images = {part.name: (part, data) for part, data in zip(frame.parts, arrival.packet.parts, strict=True)}
         heads = tuple(stream.heads) if frame.pedestrian is None else ()
         request = Request(stream.source.hello.stream, frame, images, context, heads, reply)

@@ -9,16 +9,24 @@ import typer
 
 from salbridge.bridge.messages import Context
 from salbridge.cli import options
-from salbridge.cli.printing import print_inspection, progress_bars, tell, warn
+from salbridge.cli.printing import print_inspection, progress_bars, say, tell, warn
 from salbridge.errors import InputError
 
 GazeDelay = Annotated[
     float | None, typer.Option(metavar="MS", help="Use this tracker delay instead of the stated or measured one.")
 ]
+Recordings = Annotated[list[Path], typer.Argument(metavar="RECORDING...", help="Recording files, or folders of them.")]
+IncludeOverlay = Annotated[
+    bool, typer.Option("--include-overlay", help="Keep trials in which the participant saw the overlay.")
+]
+AllAttempts = Annotated[bool, typer.Option("--all-attempts", help="Keep trials that a study broke off or repeated.")]
 
 
 class Format(StrEnum):
     CSV = "csv"
+    MP4 = "mp4"
+    RERUN = "rerun"
+    SHARE = "share"
 
 
 def inspect(recording: options.Recording, as_json: options.Json = False) -> None:
@@ -37,13 +45,20 @@ def inspect(recording: options.Recording, as_json: options.Json = False) -> None
 
 def import_(
     source: Annotated[
-        Path, typer.Argument(help="A Vive Pro Eye log, a folder of them, images/ with fixations.csv, or SALICON.")
+        Path,
+        typer.Argument(help="A Vive, Quest or OpenDS log, a folder of them, images/ with fixations.csv, or SALICON."),
     ],
     out: Annotated[Path, typer.Option(metavar="PATH", help="A folder; for one log, a .mcap file will also do.")],
     participant: Annotated[str | None, typer.Option(metavar="NAME", help="Logs: by default the file's name.")] = None,
     time_pressure: options.TimePressure = None,
     risky: options.Risky = None,
-    gaze_delay_ms: Annotated[float, typer.Option(metavar="MS", help="Logs: how late the tracker reports.")] = 50.0,
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="F", help="Logs: vive, quest, opends or a YAML file. By default whichever fits."),
+    ] = None,
+    gaze_delay_ms: Annotated[
+        float | None, typer.Option(metavar="MS", help="Logs: how late the tracker reports. By default the format's.")
+    ] = None,
     sigma_px: Annotated[
         float | None, typer.Option(metavar="PX", help="Photos: the blur; by default 3% of the width.")
     ] = None,
@@ -52,7 +67,9 @@ def import_(
     """Turn a tracker's log into a recording, or photos with fixations into a dataset."""
     from salbridge.recorder.dataset.photos import holds_photos, import_photos
     from salbridge.recorder.dataset.salicon import holds_salicon, import_salicon
-    from salbridge.recorder.vive import import_vive_log, logs_in
+    from salbridge.recorder.logs.description import load_description
+    from salbridge.recorder.logs.importing import import_log, logs_in
+    from salbridge.recorder.logs.samples import EmptyLogError
 
     context = Context(time_pressure, risky)
     if split and not holds_salicon(source):
@@ -65,37 +82,68 @@ def import_(
                 info = import_photos(source, out, sigma_px, context, progress)
         print(f"Wrote {out}: {info.frames} images. {info.notes[-1]}")
         return
-    logs, failed = logs_in(source, out), 0
+    described = load_description(format) if format else None
+    logs, failed, empty = logs_in(source, out, described), 0, 0
     for log in logs:
         try:
-            print(f"Wrote {import_vive_log(log, out, participant, context, gaze_delay_ms)}")
+            say(f"Wrote {import_log(log, out, described, participant, context, gaze_delay_ms)}")
         except InputError as error:
             if len(logs) == 1:
                 raise
-            tell(str(error))
-            failed += 1
-    if failed:
+            tell(f"Warning: {log} has no samples, and is left out." if isinstance(error, EmptyLogError) else str(error))
+            failed, empty = failed + 1, empty + isinstance(error, EmptyLogError)
+    if failed > empty or empty == len(logs):
         raise InputError(f"{failed} of {len(logs)} logs were not imported; see above.")
 
 
 def export(
     recording: options.Recording,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")],
-    format: Annotated[Format, typer.Option(case_sensitive=False, help="csv: a file for each table.")] = Format.CSV,
+    out: Annotated[Path, typer.Option(metavar="PATH", help="A folder; or one .mp4 or .rrd file.")],
+    format: Annotated[
+        Format, typer.Option(case_sensitive=False, help="share: a copy that is fit to publish.")
+    ] = Format.CSV,
+    trial: options.Trial = None,
+    model: Annotated[Path | None, typer.Option(metavar="DIR", help="mp4: lay its attention over the frames.")] = None,
+    time_pressure: options.TimePressure = None,
+    risky: options.Risky = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="share: keep the old and new pseudonyms here.")
+    ] = None,
 ) -> None:
-    """Write a recording's samples, events, trials and calibration checks as tables."""
-    from salbridge.recorder.export import export_csv
+    """Write a recording as tables, videos, a Rerun file, or a copy to publish."""
     from salbridge.recorder.reading import open_recording
+    from salbridge.workflows.exports.run import export_recording
 
-    names, notices = export_csv(open_recording(recording), out)
+    source = open_recording(recording)
+    with progress_bars() as progress:
+        written, notices = export_recording(
+            source, format.value, out, trial, model, Context(time_pressure, risky), key, progress
+        )
     warn(notices)
-    print(f"Wrote {', '.join(names)} in {out}")
+    say(f"Wrote {written}")
+
+
+def analyse(
+    recordings: Recordings,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
+    gaze_delay_ms: GazeDelay = None,
+    all_attempts: AllAttempts = False,
+    include_overlay: IncludeOverlay = False,
+) -> None:
+    """Find fixations and saccades, what was looked at and when, and each participant's data quality."""
+    from salbridge.recorder.dataset.selection import Settings
+    from salbridge.recorder.reading import open_recording
+    from salbridge.workflows.analysis import analyse
+
+    settings = Settings(gaze_delay_ms=gaze_delay_ms, all_attempts=all_attempts, include_overlay=include_overlay)
+    with progress_bars() as progress:
+        people, notices = analyse(open_recording(*recordings), out, settings, progress)
+    warn(notices)
+    say(f"Wrote looks.csv, gaze_events.csv and quality.csv in {out}. quality.html shows its {people} participants.")
 
 
 def dataset(
-    recordings: Annotated[
-        list[Path], typer.Argument(metavar="RECORDING...", help="Recording files, or folders of them.")
-    ],
+    recordings: Recordings,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
     sigma_deg: Annotated[float, typer.Option(metavar="DEG", help="The width of a gaze point's Gaussian.")] = 1.0,
     fixed_pixels: Annotated[
@@ -106,11 +154,10 @@ def dataset(
     worst_accuracy_deg: Annotated[
         float | None, typer.Option(metavar="DEG", help="Leave out trials whose calibration checks are worse.")
     ] = None,
-    include_overlay: Annotated[
-        bool, typer.Option("--include-overlay", help="Keep trials in which the participant saw the overlay.")
-    ] = False,
-    all_attempts: Annotated[
-        bool, typer.Option("--all-attempts", help="Keep trials that a study broke off or repeated.")
+    include_overlay: IncludeOverlay = False,
+    all_attempts: AllAttempts = False,
+    keep_faulty: Annotated[
+        bool, typer.Option("--keep-faulty", help="Keep stretches with no or frozen gaze, or a frozen head.")
     ] = False,
 ) -> None:
     """Build a dataset of frames and ground truth from recordings."""
@@ -125,6 +172,7 @@ def dataset(
         camera=camera,
         include_overlay=include_overlay,
         all_attempts=all_attempts,
+        keep_faulty=keep_faulty,
         worst_accuracy_deg=worst_accuracy_deg,
     )
     with progress_bars() as progress:

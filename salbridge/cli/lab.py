@@ -59,18 +59,19 @@ def check(
 
 
 def template(
-    name: Annotated[str, typer.Argument(help="plan, behaviour, figures, site, or a scenario from `simulate --list`.")],
+    name: Annotated[str, typer.Argument(help="plan, behaviour, figures, site, vive, quest, opends, or a scenario.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A new YAML file.")],
 ) -> None:
     """Write a copy of the paper's plan, a scenario or another settings file, to edit."""
     from salbridge.outputs import new_files
     from salbridge.pedestrians import behaviour, sites, two_cars
+    from salbridge.recorder.logs import description
     from salbridge.simulator.street.scenario import scenario_files
     from salbridge.study.plan import PAPER
 
     readers = {"plan": "serve", "behaviour": "walk", "figures": "gaps --model MODEL", "site": "serve --model MODEL"}
     known = {"plan": PAPER, "behaviour": behaviour.BUILT_IN, "figures": two_cars.HIKER, "site": sites.EXAMPLE}
-    known |= scenario_files()
+    known |= description.BUILT_IN | scenario_files()
     if name not in known:
         raise InputError(f"There is no template {name!r}. Choose one of: {', '.join(known)}.")
     if out.suffix.lower() not in (".yaml", ".yml"):
@@ -79,6 +80,7 @@ def template(
         (scratch / out.name).write_bytes(known[name].read_bytes())
     use = f'simulate --scenarios "{out.parent}" --scenario "{out.stem}"'
     use = f'{readers[name]} --{name} "{out}"' if name in readers else use
+    use = f'import LOG --format "{out}" --out DIR' if name in description.BUILT_IN else use
     say(f"Wrote {out}. Use it with: salbridge {use}")
 
 

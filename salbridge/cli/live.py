@@ -75,26 +75,49 @@ def replay(
     recording: options.Recording,
     connect: options.Connect = DEFAULT_ADDRESS,
     speed: options.Speed = 1.0,
+    trial: options.Trial = None,
+    from_s: Annotated[
+        float,
+        typer.Option("--from", min=0, max=1e9, callback=options.not_nan, metavar="S", help="Seconds into each trial."),
+    ] = 0.0,
+    time_pressure: options.TimePressure = None,
+    risky: options.Risky = None,
+    render: Annotated[
+        bool, typer.Option("--render", help="Render the built-in street anew. The next four imply it.")
+    ] = False,
+    width: Annotated[int | None, typer.Option(min=32, max=4096, metavar="PX", help="Of the new frames.")] = None,
+    fov_deg: Annotated[
+        float | None, typer.Option(min=5, max=170, callback=options.not_nan, help="From left to right.")
+    ] = None,
+    fps: Annotated[float | None, typer.Option(min=0.1, max=240, callback=options.not_nan, help="Their rate.")] = None,
+    view: Annotated[str | None, typer.Option(metavar="SEAT", help="driver, or any instance id.")] = None,
+    scenarios: options.Scenarios = None,
     pose: Annotated[bool, typer.Option("--pose", help="Have Unity or OpenDS act the trials out.")] = False,
     seat: Annotated[str, typer.Option(metavar="NAME", help="With --pose: that simulator's seat.")] = "default",
 ) -> None:
-    """Send a recording through the bridge again."""
+    """Send a recording through the bridge again, as it was or rendered anew. A context asks: what if?"""
+    from salbridge.bridge.messages import Context
+    from salbridge.recorder.playback import trials_in
     from salbridge.recorder.reading import open_recording
-    from salbridge.simulator.posing import pose_trials
-    from salbridge.simulator.replay import replay
+    from salbridge.simulator.replay.anew import Anew
+    from salbridge.simulator.replay.posing import pose_trials
+    from salbridge.simulator.replay.sending import Replay, replay
 
-    source = open_recording(recording)
+    source, what_if = open_recording(recording), Context(time_pressure, risky)
+    if pose and (render or width or fov_deg or fps or what_if != Context()):
+        raise InputError("With --pose the engine's own settings hold. Only --trial, --from, --speed and --view apply.")
     tell(f"Connecting to {connect}")
     if pose:
         with progress_bars() as progress:
-            trials = pose_trials(source, connect, seat, speed, progress)
+            trials = pose_trials(trials_in(source, trial), connect, seat, speed, from_s, view, progress)
         warn(source.notices)
         say(f"Posed {trials} trials on seat {seat}.")
         return
+    anew = Anew(width, fov_deg, fps, view, scenarios) if render or width or fov_deg or fps or view else None
     with progress_bars() as progress:
-        done = replay(source, connect, speed, progress)
+        done = replay(source, connect, Replay(speed, trial, from_s, anew, what_if), progress)
     warn(done.notices)
-    frames = done.frames + done.rendered
+    frames = done.frames + done.unseen
     print(f"Replayed {done.trials} trials: {done.samples} samples, {frames} frames, {done.predictions} predictions.")
-    if done.rendered:
-        print(f"{done.rendered} frames show a street that the person never saw. They are marked, and not trained on.")
+    if done.unseen:
+        print(f"{done.unseen} frames show a street that the person never saw. They are marked, and not trained on.")

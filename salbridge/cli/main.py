@@ -15,7 +15,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (
     *(live.demo, live.serve, street.simulate, street.track, live.replay),
     *(lab.check, lab.doctor, lab.template, lab.withdraw),
-    *(data.inspect, data.import_, data.export, data.dataset),
+    *(data.inspect, data.import_, data.export, data.analyse, data.dataset),
     *(models.train, models.predict, experiments.evaluate, experiments.crossval),
     *(pedestrians.walk, pedestrians.gaps),
 ):

@@ -48,3 +48,6 @@ Attention = Annotated[
     Literal["model", "oracle", "centre"] | None,
     typer.Option(help="By default the model, or without one the oracle. centre ignores the picture."),
 ]
+Trial = Annotated[
+    str | None, typer.Option(metavar="ID", help="Only this trial, by how its id begins, or this participant's.")
+]

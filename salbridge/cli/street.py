@@ -1,5 +1,6 @@
 """Commands that put a participant, or a tracker, on the bridge."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -36,6 +37,10 @@ def simulate(
     pedestrians: Annotated[
         int, typer.Option(min=0, max=256, metavar="N", help="Others who cross, as the bridge steers.")
     ] = 0,
+    beside: Annotated[
+        Path | None, typer.Option("--with", metavar="RECORDING", help="Its people walk their ways again.")
+    ] = None,
+    trial: options.Trial = None,
     seat: options.Seat = "default",
     width: Annotated[int, typer.Option(min=32, max=4096, metavar="PX", help="Of the recorded frames.")] = 640,
     gaze_delay_ms: Annotated[
@@ -57,10 +62,15 @@ def simulate(
         raise InputError("Choose --headset or --desktop, not both.")
     if follow and participant:
         raise InputError("With --follow the console names the participant. Leave out --participant.")
+    if trial and not beside:
+        raise InputError("--trial chooses from a recording. Give that as --with.")
     if pedestrians and not 0 < speed <= 1:
         raise InputError("Steering over the bridge keeps up only with real time. For faster, use `walk --pedestrians`.")
     from msgspec.structs import replace
 
+    from salbridge.recorder.playback import trials_in
+    from salbridge.recorder.reading import open_recording
+    from salbridge.simulator.ghosts import Ghost
     from salbridge.simulator.stage import lone_task
     from salbridge.simulator.synthetic.participant import GAZE_DELAY_MS, Tracker, run_synthetic
     from salbridge.simulator.visit import Visit
@@ -71,8 +81,14 @@ def simulate(
     task = lone_task(scenario, seed, participant or ("pilot" if person else "synthetic"), Context(time_pressure, risky))
     if person:
         task = replace(task, instruction=_LONE_INSTRUCTION.format(_HEADSET_KEYS if headset else _DESKTOP_KEYS), cue_s=5)
+    recorded = (
+        [each for each in trials_in(open_recording(beside), trial) if each.trial and each.trial.kind == "trial"]
+        if beside
+        else []
+    )
+    ghosts = [Ghost(playback, number) for number, playback in enumerate(recorded)]
     stated_ms = (0 if person else GAZE_DELAY_MS) if gaze_delay_ms is None else gaze_delay_ms
-    visit = Visit(connect, seat, known, None if follow else task, width, stated_ms, pedestrians)
+    visit = Visit(connect, seat, known, None if follow else task, width, stated_ms, pedestrians, ghosts)
     tell(f"Connecting to {connect}" + ". Start a session in its console. Ctrl-C ends." * follow)
     if headset:
         from salbridge.simulator.live.headset import run_headset

@@ -27,8 +27,9 @@ class Record(NamedTuple):
 class Scan:
     """Iterate for the messages. Afterwards, `damaged` and `finished` tell what state the file is in."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, offset: int = 0) -> None:
+        """It begins with the first whole chunk from `offset` on."""
+        self.path, self._offset = path, offset
         self.damaged = 0
         self.finished = False
 
@@ -37,10 +38,10 @@ class Scan:
             return
         with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             self.finished = len(data) > len(MAGIC) and data[-len(MAGIC) :] == MAGIC
-            at = len(MAGIC)
+            at = max(len(MAGIC), self._offset)
             while found := _next_chunk(data, at):
                 start, content = found
-                self.damaged += not _only_bookkeeping(data, at, start)
+                self.damaged += at != self._offset and not _only_bookkeeping(data, at, start)
                 yield from _messages(content, start + _CHUNK.size)
                 at = start + _CHUNK.size + len(content)
             if self.finished:

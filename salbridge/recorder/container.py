@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ from mcap.writer import CompressionType, Writer
 
 import salbridge
 from salbridge.bridge import messages as m
-from salbridge.bridge.wire import Bytes, Packet
+from salbridge.bridge.wire import Bytes, Packet, pack
 
 FORMAT = 2
 PROFILE = "salbridge"
@@ -77,6 +78,29 @@ def name_for(preamble: Preamble, stream: str) -> str:
     words = [preamble.trial.participant[:32] if preamble.trial else "no-trial", stream[:8]]
     safe = [re.sub(r"[^A-Za-z0-9-]+", "-", word) for word in words]
     return "_".join([stamp, *safe, str(preamble.first_seq)]) + SUFFIX
+
+
+def preamble_for(hello: m.Hello, start: m.TrialStart, opened_ns: int, settings: dict[str, Any]) -> Preamble:
+    """Of a trial that came through no bridge."""
+    raw = msgspec.Raw(pack(hello).header)
+    return Preamble(
+        format=FORMAT, hello=raw, trial=start, first_seq=1, bridge="import", opened_ns=opened_ns, settings=settings
+    )
+
+
+def write_trial(path: Path, preamble: Preamble, messages: Iterable[tuple[m.Numbered, Sequence[Bytes]]]) -> None:
+    """The preamble's trial, and then these messages, numbered anew."""
+    assert preamble.trial
+    file, seq = RecordingFile(path, preamble), 1
+    try:
+        for message, parts in itertools.chain([(preamble.trial, ())], messages):
+            numbered = msgspec.structs.replace(message, seq=seq)
+            file.write(pack(numbered, parts), preamble.opened_ns + max(message.time_ns, 0))
+            seq = numbered.last_seq + 1
+        file.finish()
+    except BaseException:
+        file.abandon()
+        raise
 
 
 class RecordingFile:

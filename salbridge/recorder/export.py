@@ -1,6 +1,6 @@
-"""A recording's samples, events, trials and calibration checks as CSV tables."""
+"""Every stream of a recording, and its trials and calibration checks, as CSV tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from salbridge.attention.crossing import Measures
 from salbridge.bridge import messages as m
 from salbridge.outputs import new_files
 from salbridge.recorder.assessment import judge_check, measure_trial
-from salbridge.recorder.reading import Notice, Recording, Segment
+from salbridge.recorder.reading import File, Notice, Recording, Segment, read_segment
 from salbridge.recorder.seats import tracking_for
 from salbridge.recorder.tables import condition_columns, new_table
 
@@ -23,12 +23,17 @@ _SOURCE = ("stream", "synthetic", *_TRIAL)
 _ORIGIN = ("origin_x", "origin_y", "origin_z")
 _BODY = ("body_qx", "body_qy", "body_qz", "body_qw")
 _POSE = ("time_ns", *"xyz", "qx", "qy", "qz", "qw")
+_FOV = tuple(f"fov_{side}" for side in m.Fov._fields)
+_SIZE, _VELOCITY = ("width_m", "height_m", "length_m"), ("vx", "vy", "vz")
 _EYES = {side: [f"{side}_{n}" for n in (*"xyz", *_ORIGIN, "openness", "pupil_mm")] for side in ("left", "right")}
 _RUN = (*_SOURCE, "time_ns", "duration_s", "outcome", "replayed", *m.Step.__struct_fields__)
 _COLUMNS = {
     "gaze": ("time_ns", "valid", *"xyz", *_ORIGIN, *_EYES["left"], *_EYES["right"], "gaze_delay_ms", *_SOURCE),
     "head": (*_POSE, *_BODY, *_SOURCE),
     "pointer": ("time_ns", *"xyz", *_SOURCE),
+    "frames": (*_POSE, *_FOV, "width", "height", "camera", "simulated_pedestrian", "images", *_SOURCE),
+    "world": (*_POSE, "instance", "label", *_SIZE, *_VELOCITY, "state", "stays_put", *_SOURCE),
+    "targets": ("time_ns", *"xyz", "fixed_to", *_SOURCE),
     "events": ("time_ns", "name", "instance", "detail", *_SOURCE),
     "checks": (*_RUN, *Check.__struct_fields__),
     "trials": (*_RUN, "overlay", "seed", *Measures.__struct_fields__),
@@ -50,6 +55,12 @@ def _gaze_row(gaze: m.Gaze) -> Row:
     return cells
 
 
+def _thing_row(time_ns: int, thing: m.Thing, stays_put: bool) -> Row:
+    row = _named(_POSE, (time_ns, *thing.position, *thing.orientation)) | _named(_SIZE, thing.size)
+    row |= {"instance": thing.instance, "label": thing.label, "state": thing.state, "stays_put": stays_put}
+    return row | _named(_VELOCITY, thing.velocity)
+
+
 def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Row]]:
     for each in segment.messages:
         match each:
@@ -62,6 +73,19 @@ def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Row]]:
                 )
             case m.Pointer():
                 yield "pointer", _named(_POSE[:4], (each.time_ns, *each.direction))
+            case m.Frame():
+                row = _named(_POSE, (each.time_ns, *each.position, *each.orientation)) | _named(_FOV, each.fov)
+                row |= {"camera": each.camera, "simulated_pedestrian": each.pedestrian is not None}
+                yield (
+                    "frames",
+                    row | _named(("width", "height"), each.size) | {"images": " ".join(p.name for p in each.parts)},
+                )
+            case m.World():
+                yield from (("world", _thing_row(each.time_ns, thing, False)) for thing in each.things)
+            case m.TrialStart(site=m.Site(things=things)):
+                yield from (("world", _thing_row(each.time_ns, thing, True)) for thing in things)
+            case m.Target():
+                yield "targets", _named(_COLUMNS["targets"][:5], (each.time_ns, *each.position, each.fixed_to))
             case m.Event():
                 yield "events", {name: getattr(each, name) for name in _COLUMNS["events"][:4]}
     if (trial := segment.trial) and trial.kind != "practice":
@@ -77,14 +101,14 @@ def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Row]]:
             yield "trials", run | asdict(measure_trial(segment, tracking))
 
 
-def export_csv(recording: Recording, folder: Path) -> tuple[list[str], list[Notice]]:
+def export_csv(recording: Recording, folder: Path, groups: Sequence[Sequence[File]]) -> tuple[list[str], list[Notice]]:
     """Every sample is as it was sent. Return the names of the files, and what the reader noticed."""
-    notices, trials = list(recording.notices), (files[0].preamble.trial for files in recording.groups)
+    notices, trials = list(recording.notices), (files[0].preamble.trial for files in groups)
     conditions = sorted({name for trial in trials if trial for name in condition_columns(trial.conditions)})
     columns = _COLUMNS | {"trials": (*_COLUMNS["trials"], *conditions)}
     with new_files(folder) as scratch, ExitStack() as stack:
         tables = {name: stack.enter_context(new_table(scratch / f"{name}.csv", columns[name])) for name in columns}
-        for segment in recording.segments():
+        for segment in map(read_segment, groups):
             source = {name: getattr(segment.trial, name, None) for name in _TRIAL}
             source |= {"stream": segment.hello.stream, "synthetic": segment.hello.synthetic}
             for name, row in _rows(segment, recording):

@@ -79,18 +79,18 @@ def frozen_head(tracking: Tracking) -> list[Stretch]:
     return _frozen(track.time_ns, np.hstack([track.positions, track.orientations])) if track else []
 
 
-def _missing_gaze(segment: Segment, tracking: Tracking) -> list[Stretch]:
+def missing_gaze(segment: Segment, tracking: Tracking) -> list[Stretch]:
     start, end = segment.span_ns
     seen = sorted(gaze.time_ns for gaze in tracking.gaze if gaze.direction and start <= gaze.time_ns <= end)
     return [(a, b) for a, b in pairwise([start, *seen, end]) if b - a >= TOO_LONG_NS]
 
 
-def _quality(segment: Segment, tracking: Tracking) -> list[Notice]:
+def quality_notices(segment: Segment, tracking: Tracking) -> list[Notice]:
     notices, desktop = [], segment.hello.desktop
-    if segment.trial and not (tracking.gaze or desktop) and _missing_gaze(segment, tracking):
+    if segment.trial and not (tracking.gaze or desktop) and missing_gaze(segment, tracking):
         notices.append(Notice("gaze-missing", f"{segment.title}: no gaze at all. No eye tracker reported"))
     for code, what, stretches in (
-        ("gaze-missing", "no valid gaze", _missing_gaze(segment, tracking) if tracking.gaze else []),
+        ("gaze-missing", "no valid gaze", missing_gaze(segment, tracking) if tracking.gaze else []),
         ("gaze-frozen", "identical gaze samples", frozen_gaze(tracking)),
         ("head-frozen", "identical head samples", [] if desktop else frozen_head(tracking)),
     ):
@@ -147,7 +147,7 @@ def inspect_recording(recording: Recording) -> Inspection:
         found.synthetic |= tracking.synthetic
         found.warnings += segment.notices + tracking.notices
         if (trial := segment.trial) or segment.hello.seat not in studied:  # between a study's trials, anything goes
-            found.warnings += _quality(segment, tracking)
+            found.warnings += quality_notices(segment, tracking)
         if not trial or trial.kind == "practice":
             outside_s += duration_s
         elif trial.kind == "trial":

@@ -14,7 +14,7 @@ from salbridge.bridge import messages as m
 from salbridge.bridge.clocks import RoundTrip
 from salbridge.bridge.wire import Bytes, decode
 from salbridge.errors import InputError
-from salbridge.recorder.chunks import MAGIC, Scan
+from salbridge.recorder.chunks import MAGIC, Record, Scan
 from salbridge.recorder.container import FORMAT, PROFILE, SUFFIX, Entry, Preamble
 
 Kind = TypeVar("Kind", bound=m.Numbered)
@@ -85,6 +85,16 @@ class Segment:
         if self.trial is None:
             return f"{self.hello.source} outside trials"
         return f"{self.trial.participant}, {self.trial.kind} {self.trial.trial[:8]}"
+
+    def keep(self, file: File, record: Record, message: m.Echo | m.Numbered, found: dict[int, m.Numbered]) -> None:
+        """For readers. A numbered message is added to `found`, unless it is there."""
+        if isinstance(message, m.Echo):
+            trip = RoundTrip(message.bridge_ns, message.time_ns, record.received_ns)
+            self.probes.setdefault(file.preamble.bridge, []).append(trip)
+        elif found.setdefault(message.seq, message) is message:
+            self.received_ns[message.seq] = record.received_ns
+            if isinstance(message, m.Frame):
+                self._places[message.seq] = _Place(file.path, record.offset, len(record.data))
 
     def parts(self, frame: m.Frame) -> list[Bytes]:
         """Read a frame's binary parts from disk, as they were sent."""
@@ -174,6 +184,21 @@ def outcome_of(files: Sequence[File]) -> m.Outcome:
     return "interrupted"
 
 
+def entry_of(record: Record) -> Entry:
+    return _ENTRY.decode(record.data)
+
+
+def message_of(record: Record) -> m.Message | None:
+    return decode(bytes(header)) if (header := entry_of(record).header) else None
+
+
+def notices_of(scan: Scan) -> list[Notice]:
+    """Once it has run."""
+    damaged = Notice("damaged", f"{scan.path} is damaged in {scan.damaged} places; the rest is read")
+    text = f"{scan.path} has no end: it is still being written, its bridge was killed, or it is cut short"
+    return [damaged] * bool(scan.damaged) + [Notice("unfinished", text)] * (not scan.finished)
+
+
 def read_segment(files: Sequence[File]) -> Segment:
     segment = Segment(files[0].hello, files[0].preamble.trial)
     found: dict[int, m.Numbered] = {}
@@ -182,27 +207,15 @@ def read_segment(files: Sequence[File]) -> Segment:
     for file in files:
         scan, last_seq = Scan(file.path), 0
         for record in scan:
-            header = _ENTRY.decode(record.data).header
-            message = decode(bytes(header)) if header else None
-            if isinstance(message, m.Echo):
-                trip = RoundTrip(message.bridge_ns, message.time_ns, record.received_ns)
-                segment.probes.setdefault(file.preamble.bridge, []).append(trip)
-            elif isinstance(message, m.Numbered):
+            message = message_of(record)
+            if isinstance(message, m.Numbered):
                 last_seq = max(last_seq, message.last_seq)
-                if isinstance(message, m.Gap):
-                    gaps.append(message)
-                elif found.setdefault(message.seq, message) is message:
-                    segment.received_ns[message.seq] = record.received_ns
-                    if isinstance(message, m.Frame):
-                        segment._places[message.seq] = _Place(file.path, record.offset, len(record.data))
+            if isinstance(message, m.Gap):
+                gaps.append(message)
+            elif isinstance(message, m.Echo | m.Numbered):
+                segment.keep(file, record, message, found)
         spans.append(range(file.preamble.first_seq, last_seq + 1))
-        if scan.damaged:
-            segment.notices.append(
-                Notice("damaged", f"{file.path} is damaged in {scan.damaged} places; the rest is read")
-            )
-        if not scan.finished:
-            text = f"{file.path} has no end: it is still being written, its bridge was killed, or it is cut short"
-            segment.notices.append(Notice("unfinished", text))
+        segment.notices += notices_of(scan)
 
     if trial := segment.trial:
         spans = [range(spans[0].start, max(span.stop for span in spans))]

@@ -58,13 +58,13 @@ def new_table(path: Path, columns: Sequence[str]) -> Iterator[TableWriter]:
 
 
 @lru_cache(maxsize=256)
-def _key(column: str) -> str:
+def column_key(column: str) -> str:
     """Makes Duration (ms) and duration_ms the same column."""
     return "".join(filter(str.isalnum, column.casefold()))
 
 
 @contextmanager
-def _text(path: Path, kind: str) -> Iterator[TextIO]:
+def opened_text(path: Path, kind: str) -> Iterator[TextIO]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             yield file
@@ -83,7 +83,7 @@ class _Table:
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         """The number and cells of each line below the header that is not blank."""
-        with _text(self.path, self.kind) as file:
+        with opened_text(self.path, self.kind) as file:
             body = islice(file, self.header_line, None)
             reader = csv.reader(body, delimiter=self.separator, skipinitialspace=True, strict=True)
             for cells in reader:
@@ -104,7 +104,7 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
     def text(self, column: str) -> str:
-        return self.cells.get(_key(column), "")
+        return self.cells.get(column_key(column), "")
 
     def error(self, column: str, problem: str) -> InputError:
         return InputError(f"{self.table.path}, line {self.line}: {column} is {self.text(column)!r}, {problem}")
@@ -122,16 +122,22 @@ class Row(NamedTuple):
         return None if self.text(column).casefold() in ("", "na", "n/a", "nan", "null") else self.number(column)
 
 
-def read_table(path: Path, required: Sequence[str], kind: str) -> Iterator[Row]:
+def read_table(
+    path: Path, required: Sequence[str], kind: str, unnamed: tuple[str, Sequence[str]] | None = None
+) -> Iterator[Row]:
     """Read the rows below the first line that names the `required` columns, in any order and letter case.
 
-    They come one at a time: SALICON's fixations are millions.
+    They come one at a time: SALICON's fixations are millions. For a table without a header, `unnamed` has how the line
+    above it begins, and its columns, of which the last may be absent.
     """
-    with _text(path, kind) as file:
-        start, separator, names = _find_header(path, list(islice(file, 100)), required, kind)
+    with opened_text(path, kind) as file:
+        top = list(islice(file, 100))
+    start, separator, names = (
+        _find_start(path, top, required, kind, *unnamed) if unnamed else _find_header(path, top, required, kind)
+    )
     table = _Table(path, kind, separator, start + 1)
     for (line, cells), following in pairwise(chain(table.lines(), [(0, [])])):
-        if _key(cells[0]) == names[0] and list(map(_key, cells)) == names:  # two files were joined
+        if column_key(cells[0]) == names[0] and list(map(column_key, cells)) == names:  # two files were joined
             continue
         if len(cells) < len(names) and not following[0]:
             log.warning("%s: the last line is cut short, and is left out", path)
@@ -141,15 +147,36 @@ def read_table(path: Path, required: Sequence[str], kind: str) -> Iterator[Row]:
             yield Row(table, line, dict(zip(names, cells, strict=False)))
 
 
+def _find_start(
+    path: Path, lines: list[str], required: Sequence[str], kind: str, after: str, columns: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    start = (
+        next((index for index, line in enumerate(lines) if column_key(line).startswith(column_key(after))), None)
+        if after
+        else -1
+    )
+    if start is None:
+        raise InputError(f"{path} is not {kind}: no line begins with {after!r}.")
+    names, least = list(map(column_key, columns)), max(map(list(columns).index, required)) + 1
+    if not (first := next((line for line in lines[start + 1 :] if column_key(line)), None)):
+        return start, ",", names
+    for separator in ":;\t|,":
+        if least <= (count := len(first.strip().rstrip(separator).split(separator))) <= len(names):
+            return start, separator, names[:count]
+    raise InputError(
+        f"{path} is not {kind}: its lines do not have {least} to {len(names)} values. Give its own --format."
+    )
+
+
 def _find_header(path: Path, lines: list[str], required: Sequence[str], kind: str) -> tuple[int, str, list[str]]:
     missing = list(required)
     for index, line in enumerate(lines):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = list(map(_key, cells))
-            missing = min(missing, [name for name in required if _key(name) not in names], key=len)
+            names = list(map(column_key, cells))
+            missing = min(missing, [name for name in required if column_key(name) not in names], key=len)
             if not missing:
-                if twice := [name for name in required if names.count(_key(name)) > 1]:
+                if twice := [name for name in required if names.count(column_key(name)) > 1]:
                     raise InputError(f"{path} has two columns named {twice[0]}. Rename or remove one.")
                 while not names[-1]:
                     names.pop()

@@ -87,11 +87,7 @@ class Figure:
 
 def mixed_context(number: int, given: Context) -> Context:
     """Factors that are not given take turns, so that any four numbers in a row have all four contexts."""
-    turn = CONTEXTS[number % len(CONTEXTS)]
-    return Context(
-        turn.time_pressure if given.time_pressure is None else given.time_pressure,
-        turn.risky if given.risky is None else given.risky,
-    )
+    return CONTEXTS[number % len(CONTEXTS)].overridden(given)
 
 
 def gather(street: Street, count: int, given: Context, *, from_the_start: bool) -> list[Figure]:

@@ -1,7 +1,7 @@
 """Takes a participant through tasks: instruction, cue, trial. It is the same for a headset, a window and a program."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, auto
 from itertools import accumulate
 
@@ -13,6 +13,7 @@ from salbridge.bridge.tasks import Task
 from salbridge.errors import InputError
 from salbridge.simulator.company import Company
 from salbridge.simulator.film import FRAME_HZ, Film
+from salbridge.simulator.ghosts import Ghost
 from salbridge.simulator.graphics.scenery import build_scenery, empty_square
 from salbridge.simulator.pacing import Beat
 from salbridge.simulator.street.scenario import Scenario
@@ -55,10 +56,16 @@ class Stage:
     """
 
     def __init__(
-        self, client: Client, film: Film, scenarios: Mapping[str, Scenario], time_ns: int, pedestrians: int = 0
+        self,
+        client: Client,
+        film: Film,
+        scenarios: Mapping[str, Scenario],
+        time_ns: int,
+        pedestrians: int = 0,
+        ghosts: Sequence[Ghost] = (),
     ) -> None:
         self._client, self.film, self._scenarios = client, film, scenarios
-        self.company = Company(client, film.renderer, pedestrians, WORLD_HZ)
+        self.company = Company(client, film.renderer, pedestrians, ghosts, WORLD_HZ)
         self.phase = Phase.IDLE
         self.task: Task | None = None
         self.street: Street | None = None
@@ -159,7 +166,7 @@ class Stage:
         self._place, self._velocity = (x, z), (speed_x, speed_z) if self.may_walk else (0.0, 0.0)
         if self.street and self.may_walk:
             self.company.step(seconds, self.street)
-            self.street.step(seconds, [Person(x, z, speed_z), *(figure.person for figure in self.company.figures)])
+            self.street.step(seconds, [Person(x, z, speed_z), *self.company.people])
         elif self.street:
             self.street.step(seconds)
 
@@ -213,9 +220,7 @@ class Stage:
 
     def _present_things(self) -> list[Thing]:
         if self._things is None:
-            self._things = (
-                [*self.street.things(), *(each.thing for each in self.company.figures)] if self.street else []
-            )
+            self._things = [*self.street.things(), *self.company.things(self.street)] if self.street else []
         return self._things
 
     def _send_world(self) -> None:

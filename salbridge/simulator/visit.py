@@ -1,6 +1,6 @@
 """One run of `salbridge simulate`, whoever the participant is."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from salbridge.bridge.client import Attention, Client
 from salbridge.bridge.messages import HEAD_CAMERA, Welcome
 from salbridge.bridge.tasks import Task
 from salbridge.errors import InputError
+from salbridge.simulator.ghosts import Ghost
 from salbridge.simulator.pacing import asked_to_stop
 from salbridge.simulator.stage import Phase, Stage
 from salbridge.simulator.street.scenario import Scenario
@@ -39,6 +40,7 @@ class Visit:
     width: int = 640
     gaze_delay_ms: float = 0.0
     pedestrians: int = 0
+    ghosts: Sequence[Ghost] = ()
 
     @contextmanager
     def on(self, stage: Stage, tally: Tally) -> Iterator[Callable[[], bool]]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from salbridge import ledger
 from salbridge.errors import InputError, SalbridgeError
 from salbridge.model.settings import SETTINGS, read_settings
+from salbridge.recorder.analysis.study import EVENTS
 from salbridge.recorder.dataset import layout
 from salbridge.recorder.reading import File, Recording, read_segment
 from salbridge.recorder.recorder import AFTERMATH_NS
@@ -80,12 +81,16 @@ def _between_trials(recording: Recording, theirs: set[str]) -> Iterator[File]:
 
 
 def _made_from(trials: set[str], searched: Iterable[Path]) -> list[tuple[str, Path]]:
-    marks = (layout.INFO, SETTINGS, "trials.csv", ledger.JOB)
+    marks = (layout.INFO, SETTINGS, "trials.csv", EVENTS, ledger.JOB)
     found = (path for root in searched for depth in _SEARCHED for mark in marks for path in root.glob(depth + mark))
     folders = sorted({*ledger.folders(), *(path.parent.resolve() for path in found)})
     made, digests = [], set()
     for folder in folders:
-        for kind, table in (("dataset", folder / layout.METADATA), ("export", folder / "trials.csv")):
+        for kind, table in (
+            ("dataset", folder / layout.METADATA),
+            ("export", folder / "trials.csv"),
+            ("analysis", folder / EVENTS),
+        ):
             with suppress(OSError, InputError):
                 if any(from_text(row.text("trial")) in trials for row in read_table(table, ["trial"], "a table")):
                     made.append((kind, folder))
@@ -97,7 +102,7 @@ def _made_from(trials: set[str], searched: Iterable[Path]) -> list[tuple[str, Pa
         with suppress(OSError):
             job = (folder / ledger.JOB).read_bytes()
             made += [("training or cross-validation run", folder)] * any(each.encode() in job for each in digests)
-    return made
+    return made + [("export", path) for path in ledger.files_from(trials)]
 
 
 def find_withdrawal(recordings: Path, typed: str, searched: Iterable[Path] = ()) -> Withdrawal:

@@ -11,7 +11,8 @@ import pytest
 
 import salbridge
 from salbridge.bridge import messages as m
-from salbridge.recorder.vive import read_vive_log
+from salbridge.recorder.logs.description import load_description
+from salbridge.recorder.logs.samples import read_log
 from tests.engines.runners import MESSAGES, assert_alike, read_back
 from tests.engines.toolchains import UNITY, csc
 from tests.rigs import MS, free_address, segments
@@ -59,7 +60,7 @@ def test_real_sranipal_samples_come_out_as_the_importers_and_on_the_trackers_bea
     rows = pd.read_csv(log, sep=";").to_dict("records")
     csharp.call("open", address=bridge.address)
     wanted, wrap = [], 2**31 - 5000 - rows[0]["time_stamp(ms)"]
-    for row, gaze in zip(rows, read_vive_log(log)[1::2], strict=True):
+    for row, gaze in zip(rows, read_log(log, load_description("vive"))[1::2], strict=True):
         eyes = {
             name: {
                 "valid": row[f"eye_valid_{side}"],

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -69,16 +72,41 @@ def test_only_the_participants_camera_enters(bridge, recordings, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "recordings"]
 
 
-def test_a_frozen_trackers_gaze_is_marked_and_not_trained_on(bridge, recordings, tmp_path):
+def test_a_frozen_trackers_gaze_is_left_out_or_marked_and_not_trained_on(bridge, recordings, tmp_path):
     with Client(bridge.address) as sim:
         sim.start_trial(0, "p01")
         for tick in range(300):
             sim.send_gaze(tick * 10 * MS, (0.1, 0, -1))
             if tick % 33 == 5:
                 sim.send_frame(tick * 10 * MS, picture(), HERE, AHEAD, FOV)
-    salbridge("dataset", recordings, "--out", tmp_path / "dataset")
+    assert "9 of 9 frames are left out: 9 with frozen gaze" in refusal("dataset", recordings, "--out", tmp_path / "no")
+    salbridge("dataset", recordings, "--out", tmp_path / "dataset", "--keep-faulty")
     assert tables(tmp_path / "dataset")[0].gaze_frozen.all()
     assert "0 frames with usable gaze" in refusal("train", tmp_path / "dataset", "--out", tmp_path / "model")
+
+
+def test_stretches_without_gaze_or_with_a_frozen_head_are_left_out_and_counted(bridge, recordings, tmp_path):
+    with Client(bridge.address) as sim:
+        sim.start_trial(0, "p01")
+        for tick in range(1000):
+            sim.send_head(tick * 10 * MS, (0, 1.6, (300 if 300 <= tick <= 550 else tick) / 1e4), AHEAD)
+            sim.send_gaze(tick * 10 * MS, None if 700 <= tick < 920 else (tick / 1e5, 0, -1))
+            if tick % 50 == 25:
+                sim.send_frame(tick * 10 * MS, picture(), HERE, AHEAD, FOV)
+    salbridge("dataset", recordings, "--out", tmp_path / "dataset")
+    kept = [*range(25, 300, 50), 575, 625, 675, 925, 975]
+    assert list(tables(tmp_path / "dataset")[0].time_ns // (10 * MS)) == kept
+    card = (tmp_path / "dataset" / "README.md").read_text("utf-8")
+    assert "9 of 20 frames are left out: 5 with a frozen head, 4 with no valid gaze" in card
+
+
+def test_pandas_and_hugging_faces_imagefolder_load_it(street_dataset, tmp_path):
+    load = "import datasets, sys; d = datasets.load_dataset('imagefolder', data_dir=sys.argv[1]); t = d['train']"
+    load += "; print(list(d), len(t), t[3]['image'].size, t[3]['participant'], max(r['saliency'].size for r in t if r['saliency']))"
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", load, street_dataset], capture_output=True, text=True, env=offline)
+    rows = len(tables(street_dataset)[0])
+    assert done.stdout.strip() == f"['train'] {rows} (640, 480) synthetic-0 (640, 480)", done.stderr
 
 
 def test_an_existing_folder_is_left_alone_unless_it_is_empty(street_recording, tmp_path):

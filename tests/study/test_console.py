@@ -193,3 +193,38 @@ def test_another_page_can_neither_drive_it_nor_frame_it(page, serve, recordings)
         link.request("GET", path, headers={"Host": f"{host}:{own.port}"})
         assert link.getresponse().status == status
         link.close()
+
+
+def test_recordings_are_browsed_by_time_frame_and_layer(browser, serve, model, street_recording, recordings):
+    shutil.copytree(street_recording, recordings)
+    bridge = serve("--model", model)
+    with Client(bridge.address) as sim:
+        sim.start_trial(0, NAME)
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(bridge.console + "recordings.html")
+        expect(page.locator("#trials tr")).to_have_count(4)
+        expect(page.locator("#trials bdi").first).to_have_text(NAME)
+        page.fill("#filter", "synthetic-1")
+        page.get_by_text("Open", exact=True).click()
+        expect(page.locator("#note")).to_contain_text("The frame at 0.00 s")
+        page.locator("#time").fill("3.2")
+        expect(page.locator("#note")).to_contain_text("The frame at 3.00 s")
+        for key, shown in (("ArrowRight", "3.33"), ("ArrowRight", "3.67"), ("ArrowLeft", "3.33")):
+            page.keyboard.press(key)
+            expect(page.locator("#note")).to_contain_text(f"The frame at {shown} s")
+        pictures = set()
+        for layer in ("Classes", "Depth", "Instances", "Ground truth", "RGB", "Uncertainty", "Prediction"):
+            page.get_by_role("button", name=layer, exact=True).click()
+            expect(page.locator("[aria-pressed=true]")).to_have_text(layer)
+            pictures.add(page.get_attribute("#frame", "src"))
+        page.select_option("#risky", "true")
+        expect(page.locator("#note")).to_contain_text(
+            "Predicted for time pressure, risky, by a model of synthetic gaze"
+        )
+        assert len(pictures | {page.get_attribute("#frame", "src")}) == 8
+        expect(page.locator("#synthetic")).to_be_visible()
+        page.click("#play")
+        expect(page.locator("#clock")).to_contain_text("4.")
+        assert context.request.get(bridge.console + "trials", headers={"Sec-Fetch-Site": "cross-site"}).status == 403
+        assert context.request.get(bridge.console + "moment?key=x&at_s=no").status == 400

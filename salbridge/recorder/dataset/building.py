@@ -1,5 +1,6 @@
 """Builds a dataset from recordings."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def _items(
         raise InputError("The recordings hold no trial. Send frames between start_trial and end_trial.")
 
     delays, cameras, frameless, stored, measured = set(), set(), 0, 0, 0
+    faulty = Counter[str]()
     for done, chosen in enumerate(selection):
         if not chosen:
             continue
@@ -54,6 +56,7 @@ def _items(
             stored += 1
             yield item
             progress("Building the dataset", done + index / count, trials)
+        faulty += frames.faulty
         if frames.undecodable:
             notices.append(Notice("damaged", f"{segment.title}: {frames.undecodable} damaged JPEGs are left out"))
     progress("Building the dataset", trials, trials)
@@ -61,6 +64,12 @@ def _items(
     notices += [Notice("left-out", f"{n} trials are left out, as {why}") for why, n in selection.left_out.items()]
     if selection.left_out.total() == trials:
         raise InputError(f"No trial is left: {'; '.join(selection.left_out)}.")
+    if faulty:
+        causes, count = ", ".join(f"{n} with {cause}" for cause, n in faulty.items()), faulty.total()
+        text = f"{count} of {count + stored} frames are left out: {causes} for 2 s or more (--keep-faulty keeps them)"
+        if not stored:
+            raise InputError(f"{text}.")
+        notices.append(Notice("left-out", text))
     if not stored:
         cure = "For a log without frames, `salbridge replay` renders the street from its head poses."
         if cameras:

@@ -1,7 +1,7 @@
 """Turns one trial into frames with ground truth."""
 
 from bisect import bisect_left
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from operator import attrgetter
 
@@ -22,7 +22,7 @@ from salbridge.pictures import Picture
 from salbridge.recorder.dataset import layout
 from salbridge.recorder.dataset.selection import Chosen, Settings
 from salbridge.recorder.dataset.writing import Item
-from salbridge.recorder.inspection import frozen_gaze, frozen_head
+from salbridge.recorder.inspection import frozen_gaze, frozen_head, missing_gaze
 from salbridge.recorder.tables import condition_columns
 
 _TIME = attrgetter("time_ns")
@@ -90,6 +90,14 @@ class TrialFrames:
             "gaze_frozen": frozen_gaze(tracking),
             "head_frozen": [] if segment.hello.desktop else frozen_head(tracking),
         }
+        faults = {
+            "no valid gaze": missing_gaze(segment, tracking) if tracking.gaze else [],
+            "frozen gaze": self._frozen["gaze_frozen"],
+            "a frozen head": [] if tracking.synthetic else self._frozen["head_frozen"],  # a program may hold still
+        }
+        self._faults = {} if settings.keep_faulty else faults
+        self.faulty = Counter[str]()
+        """The frames that were left out, by cause."""
         site = segment.trial and segment.trial.site
         self._standing = (
             {t.instance: (np.array(t.position), np.array(t.orientation)) for t in site.things} if site else {}
@@ -106,6 +114,10 @@ class TrialFrames:
         history: deque[Target | None] = deque(maxlen=len(HISTORY_WEIGHTS) - 1)
         previous = None
         for frame in self._frames:
+            if causes := [name for name, each in self._faults.items() if any(a <= frame.time_ns <= b for a, b in each)]:
+                self.faulty[causes[0]] += 1
+                history.clear()
+                continue
             stored = dict(zip(frame.parts, self._segment.parts(frame), strict=True))
             try:
                 images = {part.name: decode_image(part, data) for part, data in stored.items() if part.name in DTYPES}

@@ -26,6 +26,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     camera: str | None = None
     include_overlay: bool = False
     all_attempts: bool = False
+    keep_faulty: bool = False
     worst_accuracy_deg: float | None = None
 
     def __post_init__(self) -> None:
@@ -76,10 +77,15 @@ class Selection:
         self._checks: dict[str, Check | None] = {}
 
     def _read(self, start: TrialStart) -> Segment:
-        """A replayed trial counts once. The fullest copy is taken, and among equals the oldest."""
+        """A replayed trial counts once. The fullest unaltered copy is taken, and among equals the oldest."""
         camera = self._settings.camera
         copies = map(read_segment, self._copies[start.trial])
-        return max(copies, key=lambda copy: (len(copy.participant_frames(camera)), len(copy.messages)))
+
+        def worth(copy: Segment) -> tuple[bool, bool, int, int]:
+            frames = len(copy.participant_frames(camera))
+            return frames > 0, not (copy.trial and copy.trial.altered), frames, len(copy.messages)
+
+        return max(copies, key=worth)
 
     def _check(self, start: TrialStart) -> Check | None:
         if start.trial not in self._checks:

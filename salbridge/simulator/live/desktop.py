@@ -44,6 +44,7 @@ def run_desktop(visit: Visit) -> Tally:
             visit.scenarios,
             time.perf_counter_ns(),
             visit.pedestrians,
+            visit.ghosts,
         )
         rig, screen = Rig(stage, snap_turns=False), Screen(stage)
         window.wait_for_display(True)

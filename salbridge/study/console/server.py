@@ -13,14 +13,18 @@ from aiohttp.typedefs import Handler
 
 from salbridge.bridge.handlers import Arrival
 from salbridge.errors import InputError, SalbridgeError
+from salbridge.study.archive import Archive
+from salbridge.study.console.browsing import Browser, Wanted
 from salbridge.study.console.state import state_of
 from salbridge.study.console.views import Moment
 from salbridge.study.desk import Desk, Request
 
 USUAL_PORT = 8555
 _TICK_S, _STATE_EVERY = 0.05, 4
-_FILES = {"index.html": "text/html", "console.css": "text/css"}
-_FILES |= dict.fromkeys(("console.js", "session.js", "map.js", "siren.js", "elements.js"), "text/javascript")
+_FILES = {"index.html": "text/html", "recordings.html": "text/html", "console.css": "text/css"}
+_FILES |= dict.fromkeys(
+    ("console.js", "session.js", "map.js", "siren.js", "elements.js", "recordings.js"), "text/javascript"
+)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -59,6 +63,7 @@ class Console:
         port = self._listener.getsockname()[1]
         self.url, self._hosts = f"http://127.0.0.1:{port}/", {f"127.0.0.1:{port}", f"localhost:{port}"}
         self._state: dict[str, object] = {}
+        self._browser: Browser | None = None
         self._closing = False
         self._thread = threading.Thread(target=lambda: asyncio.run(self._run()), name="salbridge console", daemon=True)
         self._thread.start()
@@ -70,7 +75,13 @@ class Console:
 
     async def _run(self) -> None:
         app = web.Application(middlewares=[self._guard])
-        app.add_routes([web.get("/socket", self._talk), web.get("/{name:.*}", self._file)])
+        app.add_routes(
+            [
+                web.get("/socket", self._talk),
+                web.get("/{what:trials|moment}", self._browse),
+                web.get("/{name:.*}", self._file),
+            ]
+        )
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
         await runner.setup()
         await web.SockSite(runner, self._listener).start()
@@ -85,7 +96,15 @@ class Console:
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         """Any page may open a WebSocket to loopback, and may have its own name point there."""
         own = request.host in self._hosts
-        if not own or (request.path == "/socket" and request.headers.get("Origin") != f"http://{request.host}"):
+        foreign = request.path in ("/trials", "/moment") and request.headers.get("Sec-Fetch-Site") in (
+            "cross-site",
+            "same-site",
+        )
+        if (
+            not own
+            or foreign
+            or (request.path == "/socket" and request.headers.get("Origin") != f"http://{request.host}")
+        ):
             raise web.HTTPForbidden(text=f"The console answers only to its own page, {self.url}")
         return await handler(request)
 
@@ -94,6 +113,21 @@ class Console:
             raise web.HTTPNotFound
         body = (files(__package__) / name).read_bytes()
         return web.Response(body=body, content_type=_FILES[name], charset="utf-8", headers=_HEADERS)
+
+    async def _browse(self, request: web.Request) -> web.Response:
+        try:
+            browser = self._browser = self._browser or Browser(
+                Archive(self._desk.archive.folder), self._desk.server.predictor
+            )
+            if request.match_info["what"] == "trials":
+                found: object = await asyncio.to_thread(browser.trials)
+            else:
+                found = await asyncio.to_thread(
+                    browser.moment, msgspec.convert(dict(request.query), Wanted, strict=False)
+                )
+        except (SalbridgeError, msgspec.MsgspecError, OSError) as error:
+            raise web.HTTPBadRequest(text=str(error), headers=_HEADERS) from None
+        return web.Response(body=msgspec.json.encode(found), content_type="application/json", headers=_HEADERS)
 
     async def _talk(self, request: web.Request) -> web.WebSocketResponse:
         page = _Page(web.WebSocketResponse(max_msg_size=2**16, compress=False, timeout=0.2))

@@ -1,0 +1,1 @@
+"""Gaze analysis: what was looked at, and how good the data is."""

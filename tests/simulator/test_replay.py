@@ -1,0 +1,118 @@
+import hashlib
+import math
+
+import numpy as np
+import pytest
+
+from salbridge import Client, Context
+from salbridge.bridge import messages as m
+from salbridge.bridge.geometry import Camera
+from salbridge.model.inference import Model
+from salbridge.recorder.playback import trials_in
+from salbridge.recorder.reading import open_recording, read_segment
+from salbridge.recorder.stills import images_of
+from salbridge.workflows.serve import background_bridge
+from tests.rigs import AHEAD, FOV, HERE, MS, picture, refusal, salbridge, segments
+
+
+@pytest.fixture(scope="module")
+def original(street_recording):
+    """The file of one trial."""
+    return min(street_recording.glob("*synthetic-0*"))
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).digest() for path in files}
+
+
+def test_a_replay_and_a_new_rendering_give_the_same_dataset_and_count_once(original, bridge, recordings, tmp_path):
+    send = lambda *options: salbridge("replay", original, "--connect", bridge.address, "--speed", 0, *options)
+    built = lambda name, *sources: (
+        salbridge("dataset", *sources, "--out", tmp_path / name),
+        contents(tmp_path / name),
+    )[1]
+    first = built("first", original)
+    send()
+    assert built("replayed", recordings) == first
+    send("--render")
+    (source,), (_, anew) = segments(original), segments(recordings)
+    assert len(source.of(m.Frame)) > 20 and anew.trial.altered
+    for old, new in zip(source.of(m.Frame), anew.of(m.Frame), strict=True):
+        assert old.time_ns == new.time_ns and list(map(bytes, source.parts(old))) == list(map(bytes, anew.parts(new)))
+
+    send("--width", 64, "--fov-deg", 60, "--fps", 10, "--from", 2)
+    small = segments(recordings)[-1].of(m.Frame)
+    assert (small[0].size, small[0].fov.right) == ((64, 48), pytest.approx(math.radians(30)))
+    assert set(np.diff([frame.time_ns for frame in small])) == {100 * MS} and len(small) > len(source.of(m.Frame))
+    assert small[0].time_ns - source.trial.time_ns == pytest.approx(2000 * MS, abs=9 * MS)
+    together = built("together", recordings, original)
+    assert {name for name in first if together[name] != first[name]} == {"README.md", "dataset.json"}
+    assert len(together) == len(first)
+
+
+def test_the_driver_sees_the_person_and_no_dataset_takes_that(original, bridge, recordings, tmp_path):
+    salbridge("replay", original, "--connect", bridge.address, "--speed", 0, "--view", "driver", "--width", 320)
+    (segment,) = segments(recordings)
+    heads, seen = {head.time_ns: head.position for head in segment.of(m.Head)}, 0
+    for frame in segment.of(m.Frame):
+        camera, chest = Camera.of(frame), np.subtract(heads[frame.time_ns], (0, 0.4, 0))
+        if camera.lens.contains(pixel := camera.project(chest)) and math.dist(chest, frame.position) < 25:
+            seen += images_of(segment, frame)["classes"][int(pixel[1]), int(pixel[0])] == 24
+    assert seen >= 3 and 0.9 < frame.position[1] < 2.1
+    assert "no usable frames" in refusal("dataset", recordings, "--out", tmp_path / "dataset")
+
+
+def test_what_if_changes_the_prediction_and_not_the_recorded_context(model, recordings, tmp_path):
+    with background_bridge(tmp_path / "first") as first, Client(first.address) as sim:
+        for participant in ("other", "p01"):
+            sim.start_trial(0, participant, time_pressure=False, risky=True)
+            sim.send_frame(1, picture(), HERE, AHEAD, FOV)
+            sim.send_head(400 * MS, HERE, AHEAD)
+            sim.send_head(2000 * MS, HERE, AHEAD)
+            sim.end_trial(2000 * MS)
+
+    class Listener(list):
+        heard = saved = lambda *_: None
+        answered = lambda self, arrival, answer, latency_ns: self.append(np.frombuffer(answer.parts[0], np.float32))
+
+    with background_bridge(recordings, model, watcher=(answers := Listener())) as server:
+        salbridge("replay", tmp_path / "first", "--connect", server.address, "--trial", "p01", "--time-pressure")
+        assert "--pose" in refusal("replay", tmp_path / "first", "--connect", server.address, "--render")
+        assert "no trial 'p02'" in refusal("replay", tmp_path / "first", "--trial", "p02")
+    assert np.array_equal(*answers, Model(model).predict(picture(), Context(True, True), FOV)[0].ravel())
+    assert [segment.trial.context for segment in segments(recordings)] == [Context(False, True)]
+
+
+def test_a_recorded_person_walks_in_a_new_trial(original, bridge, recordings):
+    options = "--speed", 0, "--width", 64, "--seed", 9, "--time-pressure", "--risky"
+    salbridge("simulate", "--connect", bridge.address, "--with", original, *options)
+    (old,), (new,) = segments(original), segments(recordings)
+    for world in new.of(m.World)[::20]:
+        then = min(
+            old.of(m.Head), key=lambda head: abs(head.time_ns - old.trial.time_ns - world.time_ns + new.trial.time_ns)
+        )
+        assert min(math.dist(t.position[::2], then.position[::2]) for t in world.things if t.label == 24) < 0.03
+
+
+def test_any_window_of_a_long_trial_in_cut_and_overlapping_files_is_what_the_whole_reader_gives(bridge, recordings):
+    with Client(bridge.address, realtime=False) as sim:
+        sim.start_trial(-5000 * MS, "p01")
+        for tick in range(-50, 2000):
+            sim.send_gaze(tick * 100 * MS, (0, 0, -1))
+            if tick % 5 == 0:
+                sim.send_frame((tick - 3) * 100 * MS, picture(tick % 7), HERE, AHEAD, FOV)
+    paths = sorted(recordings.iterdir(), key=lambda path: int(path.stem.split("_")[-1]))
+    paths[1].with_name("copy.mcap").write_bytes(paths[1].read_bytes())
+    paths[1].write_bytes(paths[1].read_bytes()[:300_000])
+    paths[2].write_bytes(paths[2].read_bytes()[:500_000])
+    (playback,) = trials_in(open_recording(recordings))
+    whole = read_segment(playback.files)
+    assert len(paths) == 4 and playback.span_ns == (-5000 * MS, whole.span_ns[1])
+    for start_ns in range(-4000 * MS, 201_000 * MS, 6700 * MS):
+        window = playback.window(start_ns, start_ns + 2000 * MS)
+        assert window.messages == [each for each in whole.messages if 0 <= each.time_ns - start_ns <= 2000 * MS]
+        assert all(window.parts(frame) == whole.parts(frame) for frame in window.of(m.Frame))
+    played = [message for message, _ in playback.messages()]
+    assert [each for each in played if not isinstance(each, m.Gap)] == whole.messages[1:]
+    assert [each.count for each in played if isinstance(each, m.Gap)] == list(map(len, whole.lost)) != []
