@@ -130,6 +130,7 @@ def search(model: Path) -> None:
         "--model", model, "--scenario", "van_on_pavement", "--time-pressure", "--risky", "--episodes", 160, *vary
     )
     critical = [row["collisions"] != "0" or row["near_misses"] != "0" for row in rows]
+    print("Collisions:", column(rows, "collisions").reshape(4, -1).sum(1))
     print("Collisions or near misses in each round of 40:", np.reshape(critical, (4, -1)).sum(1))
 
 

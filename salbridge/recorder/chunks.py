@@ -22,6 +22,8 @@ class Record(NamedTuple):
     offset: int
     data: memoryview
     received_ns: int
+    time_ns: int
+    """The message's own, or 0 if that is negative or it has none."""
 
 
 class Scan:
@@ -86,4 +88,4 @@ def _messages(content: bytes, offset: int) -> Iterator[Record]:
         body, at = at + _RECORD.size, at + _RECORD.size + length
         if opcode == Opcode.MESSAGE:
             start = body + _MESSAGE.size
-            yield Record(offset + start, view[start:at], _MESSAGE.unpack_from(content, body)[2])
+            yield Record(offset + start, view[start:at], *_MESSAGE.unpack_from(content, body)[2:])

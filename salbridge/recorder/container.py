@@ -48,7 +48,10 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     """How each part is stored."""
 
     def unpacked(self) -> list[Bytes]:
-        return [_unpack(part, how) for part, how in zip(self.parts, self.packing, strict=True)]
+        return list(map(self.part, range(len(self.parts))))
+
+    def part(self, index: int) -> Bytes:
+        return _unpack(self.parts[index], self.packing[index])
 
 
 def _packing(part: m.Part | None) -> Packing:

@@ -99,11 +99,13 @@ class Playback:
         return [(f, Scan(f.path, 0 if n else _offset(f, time_ns))) for n, f in enumerate(self.files[first:])]
 
     def window(self, start_ns: int, end_ns: int) -> Segment:
-        """What lies between two times."""
+        """The samples, frames and world states between two times."""
         segment = Segment(self.hello, self.trial)
         found: dict[int, m.Numbered] = {}
         for file, scan in self._scans_from(start_ns):
             for record in scan:
+                if 0 < record.time_ns < start_ns or end_ns < record.time_ns <= end_ns + _DISORDER_NS:
+                    continue
                 message = message_of(record)
                 if isinstance(message, _TIMED) and message.time_ns > end_ns + _DISORDER_NS:
                     break

@@ -12,8 +12,10 @@ import numpy as np
 
 from salbridge.bridge import messages as m
 from salbridge.bridge.clocks import RoundTrip
+from salbridge.bridge.images import decode_image
 from salbridge.bridge.wire import Bytes, decode
 from salbridge.errors import InputError
+from salbridge.pictures import Picture
 from salbridge.recorder.chunks import MAGIC, Record, Scan
 from salbridge.recorder.container import FORMAT, PROFILE, SUFFIX, Entry, Preamble
 
@@ -98,10 +100,18 @@ class Segment:
 
     def parts(self, frame: m.Frame) -> list[Bytes]:
         """Read a frame's binary parts from disk, as they were sent."""
+        return self._entry(frame).unpacked()
+
+    def images(self, frame: m.Frame, *names: str) -> dict[str, Picture]:
+        """Those of the named that it has. Only they are unpacked."""
+        entry, wanted = self._entry(frame), ((n, part) for n, part in enumerate(frame.parts) if part.name in names)
+        return {part.name: decode_image(part, entry.part(index)) for index, part in wanted}
+
+    def _entry(self, frame: m.Frame) -> Entry:
         place = self._places[frame.seq]
         with place.path.open("rb") as file:
             file.seek(place.offset)
-            return _ENTRY.decode(file.read(place.length)).unpacked()
+            return _ENTRY.decode(file.read(place.length))
 
 
 @dataclass(frozen=True)

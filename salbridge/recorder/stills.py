@@ -7,8 +7,6 @@ import numpy as np
 from salbridge.attention.tracks import MS, PoseTrack, Times
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Camera, Floats, rotate
-from salbridge.bridge.images import DTYPES, decode_image
-from salbridge.pictures import Picture
 from salbridge.recorder.reading import Segment
 from salbridge.recorder.seats import Tracking
 
@@ -21,11 +19,6 @@ def shown_frames(segment: Segment) -> list[m.Frame]:
     frames = segment.of(m.Frame)
     first = min((frame.camera for frame in frames), key=lambda name: (len(name), name), default=None)
     return segment.participant_frames() or [frame for frame in frames if frame.camera == first]
-
-
-def images_of(segment: Segment, frame: m.Frame) -> dict[str, Picture]:
-    parts = zip(frame.parts, segment.parts(frame), strict=True)
-    return {part.name: decode_image(part, data) for part, data in parts if part.name in DTYPES}
 
 
 @dataclass(frozen=True)

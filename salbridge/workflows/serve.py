@@ -56,7 +56,7 @@ def background_bridge(
 ) -> Iterator[Server]:
     """Yield a server that runs on a thread of this process."""
     with open_bridge(address, record, model) as server:
-        server.watchers += [watcher] if watcher else []
+        server.watchers += [] if watcher is None else [watcher]
         thread = threading.Thread(target=server.run, name="salbridge server", daemon=True)
         thread.start()
         try:

@@ -102,7 +102,7 @@ def test_stretches_without_gaze_or_with_a_frozen_head_are_left_out_and_counted(b
 
 def test_pandas_and_hugging_faces_imagefolder_load_it(street_dataset, tmp_path):
     load = "import datasets, sys; d = datasets.load_dataset('imagefolder', data_dir=sys.argv[1]); t = d['train']"
-    load += "; print(list(d), len(t), t[3]['image'].size, t[3]['participant'], max(r['saliency'].size for r in t if r['saliency']))"
+    load += "; print(list(d), len(t), t[3]['image'].size, t[3]['participant'], t[3]['depth'].size)"
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", load, street_dataset], capture_output=True, text=True, env=offline)
     rows = len(tables(street_dataset)[0])

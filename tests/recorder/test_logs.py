@@ -16,7 +16,8 @@ Used Format = Time (ms): Position (x,y,z) : Rotation (x,y,z,w) : Speed (km/h)
 1798884672000:-412.5:1.0E-4:88.25:0.0:0.70710677:0.0:0.70710677:12.5:0.0:0.25:0.0:true:90.0:30.0
 1798884672050:-412.75:1.0E-4:88.25:0.0:0.0:0.0:1.0:12.5:0.0:0.25:0.0:false:-90.0:0.0
 """
-QUEST = """ViewIndex,PositionX,PositionY,PositionZ,QuaternionX,QuaternionY,QuaternionZ,QuaternionW,GazeQX,GazeQY,GazeQZ,GazeQW,Timestamp
+QUEST = """ViewIndex,PositionX,PositionY,PositionZ,QuaternionX,QuaternionY,QuaternionZ,QuaternionW,\
+GazeQX,GazeQY,GazeQZ,GazeQW,Timestamp
 0,1.0,-0.25,0.516,0,0.7071,0,0.7071,0,0.7660,0,0.6428,1000
 1,1.0,-0.25,0.484,0,0.7071,0,0.7071,0,0.7660,0,0.6428,1004
 0,1.0,-0.25,0.516,0,0.7071,0,0.7071,0,0,0,1,1014
@@ -72,7 +73,8 @@ def test_a_log_as_people_save_it_is_the_same_log(tmp_path, how, name, text, sepa
 
 def test_any_other_tracker_is_read_through_its_yaml(tmp_path):
     (tmp_path / "log.csv").write_text(
-        "T [s];ok;az;el;px;py;pz;w;i;j;k\n1798884672,000001;True;30;0;100;200;150;0,7071;0;0;0,7071\n1798884672,5;False;;;0;0;0;1;0;0;0\n"
+        "T [s];ok;az;el;px;py;pz;w;i;j;k\n1798884672,000001;True;30;0;100;200;150;0,7071;0;0;0,7071\n"
+        "1798884672,5;False;;;0;0;0;1;0;0;0\n"
     )
     assert "--format" in refusal("import", tmp_path / "log.csv", "--out", tmp_path / "out")
     (own := tmp_path / "ours.yaml").write_text(

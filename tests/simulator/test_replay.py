@@ -10,7 +10,6 @@ from salbridge.bridge.geometry import Camera
 from salbridge.model.inference import Model
 from salbridge.recorder.playback import trials_in
 from salbridge.recorder.reading import open_recording, read_segment
-from salbridge.recorder.stills import images_of
 from salbridge.workflows.serve import background_bridge
 from tests.rigs import AHEAD, FOV, HERE, MS, picture, refusal, salbridge, segments
 
@@ -58,7 +57,7 @@ def test_the_driver_sees_the_person_and_no_dataset_takes_that(original, bridge, 
     for frame in segment.of(m.Frame):
         camera, chest = Camera.of(frame), np.subtract(heads[frame.time_ns], (0, 0.4, 0))
         if camera.lens.contains(pixel := camera.project(chest)) and math.dist(chest, frame.position) < 25:
-            seen += images_of(segment, frame)["classes"][int(pixel[1]), int(pixel[0])] == 24
+            seen += segment.images(frame, "classes")["classes"][int(pixel[1]), int(pixel[0])] == 24
     assert seen >= 3 and 0.9 < frame.position[1] < 2.1
     assert "no usable frames" in refusal("dataset", recordings, "--out", tmp_path / "dataset")
 

@@ -13,7 +13,6 @@ from mcap.reader import make_reader
 from salbridge import Client, Site, Task, Thing
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Lens
-from salbridge.recorder.stills import images_of
 from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, inspect, picture, refusal, salbridge, segments
 
 FORMULAS = ["=cmd|'/c calc'!A1", "+1+1", "-2+3", "@SUM(A1)", "\t=1"]
@@ -113,7 +112,7 @@ def test_a_shared_copy_holds_the_data_and_none_of_the_identifiers(bridge, record
     assert [(g.time_ns - epoch_ns, g.direction) for g in old.of(m.Gaze)] == [
         (g.time_ns, g.direction) for g in new.of(m.Gaze)
     ]
-    assert np.array_equal(*(images_of(each, each.of(m.Frame)[0])["rgb"] for each in (old, new)))
+    assert np.array_equal(*(each.images(each.of(m.Frame)[0], "rgb")["rgb"] for each in (old, new)))
     assert (after["lost"], new.trial.step.block) == (0, "calm") and Counter(t["scenario"] for t in after["by_trial"])[
         "zebra"
     ] == 2
@@ -142,7 +141,7 @@ def test_a_video_holds_each_frame_while_the_gaze_moves_on(bridge, recordings, mo
 def test_reruns_own_reader_opens_the_export(bridge, recordings, tmp_path):
     record(bridge.address, text="a/b c")
     salbridge("export", recordings, "--format", "rerun", "--out", out := tmp_path / "trial.rrd")
-    from rerun.experimental import RrdReader
+    from rerun.chunk import RrdReader
 
     rows = Counter()
     for chunk in RrdReader(out).stream():

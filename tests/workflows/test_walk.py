@@ -77,7 +77,7 @@ def test_a_search_saves_cases_that_run_again_and_takes_the_users_policy(tmp_path
     found = walk(*HURRIED, *mine, "--episodes", 4, "--vary", f"{key}=60:90", "--out", "found", cwd=tmp_path)
     table = pd.read_csv(tmp_path / "found" / "episodes.csv")
     assert found["missed_vehicles"] is None and table[key].between(60, 90).all() and table[key].nunique() > 1
-    case = "--scenarios", "found/scenarios", "--scenario", "van_on_road_2", "--seed", 2, "--episodes", 1
+    case = "--scenarios", "found/scenarios", "--scenario", "van_on_road_2", "--seed", table.seed[2], "--episodes", 1
     walk(*case, *HURRIED[2:], *mine, "--out", "again", cwd=tmp_path)
     assert pd.read_csv(tmp_path / "again" / "episodes.csv").digest[0] == table.digest[2]
     assert "velocity must be 3 finite" in refusal("walk", "--policy", "mine.py:fails", "--out", "bad", cwd=tmp_path)
@@ -88,8 +88,8 @@ def test_the_search_closes_in_on_what_is_critical_and_stays_valid():
     scenario, tried = load_scenario("van_on_road"), []
     search = Search(scenario, ["blockers.0.x_m=-30:30", "passers_by=0:40"], 0)
     for _ in range(4):
-        tried += (now := [search.vary(Job(0, "", scenario, None)) for _ in range(20)])
-        search.learn([job.varied for job in sorted(tried, key=lambda job: abs(job.scenario.blockers[0].x_m + 6))])
+        tried += (now := [search.vary(Job(len(tried) + n, "", scenario, None)) for n in range(20)])
+        search.learn(sorted(tried, key=lambda job: abs(job.scenario.blockers[0].x_m + 6)))
     assert np.median([abs(job.varied["blockers.0.x_m"] + 6) for job in now]) < 5
     assert all(abs(job.scenario.blockers[0].x_m) >= 3.8 for job in tried)
 

@@ -15,8 +15,6 @@ from salbridge.attention.views import around
 from salbridge.bridge import messages as m
 from salbridge.bridge.classes import MOVING, VEHICLES, Label
 from salbridge.bridge.geometry import Camera, Floats, unit
-from salbridge.bridge.images import decode_image
-from salbridge.pictures import Picture
 from salbridge.recorder.reading import Segment
 
 Row = dict[str, object]
@@ -39,10 +37,10 @@ class Scene:
     """A trial's label images and moving things."""
 
     def __init__(self, segment: Segment, head: PoseTrack) -> None:
-        self._segment, self._head, self._frames = segment, head, segment.participant_frames()
+        self._head, self._frames = head, segment.participant_frames()
         self._frames = [each for each in self._frames if {"classes", "instances"} & {part.name for part in each.parts}]
         self._times_ns = np.array([frame.time_ns for frame in self._frames], np.int64)
-        self._images = lru_cache(2)(self._read)
+        self._images = lru_cache(2)(lambda index: segment.images(self._frames[index], "classes", "instances"))
         samples, self.labels = defaultdict(list), dict[int, int]()
         for world in segment.of(m.World):
             for thing in world.things:
@@ -53,10 +51,6 @@ class Scene:
     @property
     def labelled(self) -> bool:
         return bool(self._frames)
-
-    def _read(self, index: int) -> dict[str, Picture]:
-        parts = zip(self._frames[index].parts, self._segment.parts(self._frames[index]), strict=True)
-        return {part.name: decode_image(part, data) for part, data in parts if part.name in ("classes", "instances")}
 
     def looked_at(self, fixation: GazeEvent) -> Looked:
         """In the frame nearest to its middle. What moves is followed there, and wins within a degree."""

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from salbridge.attention import overlays
+from salbridge.attention.maps import HISTORY_WEIGHTS
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import ray_angles, yaw_of
 from salbridge.bridge.handlers import PredictHandler, Request
@@ -23,10 +24,10 @@ from salbridge.recorder.dataset.selection import Calibration, Chosen, Settings
 from salbridge.recorder.playback import Playback
 from salbridge.recorder.reading import Segment
 from salbridge.recorder.seats import Tracking
-from salbridge.recorder.stills import WorldGaze, images_of, shown_frames
+from salbridge.recorder.stills import WorldGaze, shown_frames
 from salbridge.study.archive import Archive
 
-_BEFORE_NS, _AFTER_NS, _WIDEST, _ANSWER_S = 1_500_000_000, 1_500_000_000, 960, 60
+_BEFORE_NS, _AFTER_NS, _WIDEST, _ANSWER_S = 1_200_000_000, 1_200_000_000, 960, 60
 
 
 class Wanted(msgspec.Struct, frozen=True):
@@ -106,7 +107,7 @@ class Browser:
     def _layer(
         self, layer: str, segment: Segment, tracking: Tracking, frame: m.Frame, context: m.Context
     ) -> tuple[Picture, str]:
-        images = images_of(segment, frame)
+        images = segment.images(frame, "rgb", layer)
         rgb = images["rgb"]
         colours = {
             "classes": overlays.colour_classes,
@@ -116,13 +117,14 @@ class Browser:
         if layer in colours:
             return (colours[layer](images[layer]), "") if layer in images else (rgb, f"This frame has no {layer}.")
         if layer == "truth":
-            items = (
-                TrialFrames(
-                    Chosen(segment, tracking, Calibration(), tracking.gaze_delay_ms), Settings(keep_faulty=True)
-                )
-                if frame.pedestrian is None
-                else ()
-            )
+            needed = [each.seq for each in segment.participant_frames() if each.time_ns <= frame.time_ns][
+                -len(HISTORY_WEIGHTS) :
+            ]
+            segment.messages = [
+                each for each in segment.messages if not isinstance(each, m.Frame) or each.seq in needed
+            ]
+            chosen = Chosen(segment, tracking, Calibration(), tracking.gaze_delay_ms)
+            items = TrialFrames(chosen, Settings(keep_faulty=True)) if needed else ()
             item = next((item for item in items if item.row["time_ns"] == frame.time_ns), None)
             if item and "saliency" in item.pictures:
                 return overlays.heat_overlay(rgb, item.pictures["saliency"].astype(np.float32)), ""

@@ -3,7 +3,7 @@
 import { $, fill, make, write } from "./elements.js";
 import { drawMap } from "./map.js";
 
-const TRACE_S = 1.5, TRACE_DEG = 120;
+const TRACE_S = 1.2, TRACE_DEG = 120;
 let trials = [], key, layer = "rgb", atS = 0, durationS = 0, steps = 0, busy = false, stale = false, playedAt;
 
 async function get(path, query = {}) {

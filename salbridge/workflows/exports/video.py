@@ -17,7 +17,7 @@ from salbridge.pictures import Picture
 from salbridge.progress import Progress, silent
 from salbridge.recorder.dataset.card import describe
 from salbridge.recorder.playback import Playback
-from salbridge.recorder.stills import TRACE_NS, WorldGaze, images_of, shown_frames
+from salbridge.recorder.stills import TRACE_NS, WorldGaze, shown_frames
 from salbridge.videos import new_video
 
 RATE = 30
@@ -40,7 +40,7 @@ def _pictures(playback: Playback, model: Model | None, what_if: m.Context) -> It
                 return
             frame = next((each for each in reversed(frames) if each.time_ns <= time_ns), shown)
             if frame and (not shown or frame.seq != shown.seq):
-                rgb, shown = images_of(segment, frame)["rgb"], frame
+                rgb, shown = segment.images(frame, "rgb")["rgb"], frame
                 scale = max(1.0, _LEAST_WIDTH / frame.size[0])
                 base = cv2.resize(rgb, None, fx=scale, fy=scale)
                 if model:

@@ -44,7 +44,7 @@ def run_batch(
             now = list(jobs[first : first + size])
             now = list(map(search.vary, now)) if search else now
             for job, done in pool.run(run_job, now):
-                batch.jobs[job.seed], batch.results[job.seed] = job, done.results
+                batch.jobs[job.number], batch.results[job.number] = job, done.results
                 batch.frames += done.frames
                 for name, content in done.files.items():
                     assert folder
@@ -52,7 +52,7 @@ def run_batch(
                     (folder / name).write_bytes(content)
                 progress("Walking", len(batch.results), len(jobs))
             if search:
-                search.learn([job.varied for job in batch.critical_first])
+                search.learn(batch.critical_first)
         if folder:
             write_outputs(folder, batch)
     return batch

@@ -40,6 +40,12 @@ class Job:
     video: bool = False
     record: bool = False
     varied: dict[str, float] = field(default_factory=dict)
+    case: int | None = None
+    """A search runs one seed many times."""
+
+    @property
+    def number(self) -> int:
+        return self.seed if self.case is None else self.case
 
     def start(self, sight: Sight) -> Episode:
         street = Street(self.scenario, self.seed)
@@ -95,8 +101,8 @@ def run_job(sight: Sight, job: Job) -> Done:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         with ExitStack() as stack:
-            wanted = [_filmed(episode, folder / "videos" / f"{job.seed}.mp4")] * job.video
-            wanted += [_recorded(episode, job, folder / "recordings" / str(job.seed))] * job.record
+            wanted = [_filmed(episode, folder / "videos" / f"{job.number}.mp4")] * job.video
+            wanted += [_recorded(episode, job, folder / "recordings" / str(job.number))] * job.record
             onlookers = [stack.enter_context(each) for each in wanted]
             for _ in episode.run():
                 for onlooker in onlookers:
@@ -104,5 +110,5 @@ def run_job(sight: Sight, job: Job) -> Done:
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.m*")}
     rows = results(episode, job.name)
     if job.plot:
-        files[f"plots/{job.seed}.svg"] = plot(episode, rows).encode()
+        files[f"plots/{job.number}.svg"] = plot(episode, rows).encode()
     return Done(rows, episode.frames, files)

@@ -34,19 +34,22 @@ class Batch:
     source: Source
     jobs: dict[int, Job] = field(default_factory=dict)
     results: dict[int, list[Result]] = field(default_factory=dict)
-    """Both by seed."""
+    """Both by the job's number."""
     frames: int = 0
 
     @property
     def rows(self) -> list[Result]:
-        return [row for seed in sorted(self.results) for row in self.results[seed]]
+        return [row for number in sorted(self.results) for row in self.results[number]]
 
     @property
     def critical_first(self) -> list[Job]:
-        return [self.jobs[seed] for seed in sorted(self.results, key=lambda seed: (safety(self.results[seed]), seed))]
+        return [
+            self.jobs[number]
+            for number in sorted(self.results, key=lambda number: (safety(self.results[number]), number))
+        ]
 
     def summary(self) -> dict[str, object]:
-        digests = "".join(self.results[seed][0].digest for seed in sorted(self.results))
+        digests = "".join(self.results[number][0].digest for number in sorted(self.results))
         digest = hashlib.sha256(digests.encode()).hexdigest()
         return {
             "episodes": len(self.results),
@@ -74,16 +77,16 @@ class Batch:
 
 def write_outputs(folder: Path, batch: Batch) -> None:
     facts, rows = batch.source.facts(), []
-    for row in batch.rows:
-        cells = asdict(row)
+    for number, row in [(key, each) for key, found in sorted(batch.results.items()) for each in found]:
+        cells = {"episode": number, **asdict(row)}
         digest, nested = cells.pop("digest"), [asdict(cells.pop(name)) for name in ("context", "measures")]
-        rows.append(cells | nested[0] | nested[1] | batch.jobs[row.seed].varied | facts | {"digest": digest})
+        rows.append(cells | nested[0] | nested[1] | batch.jobs[number].varied | facts | {"digest": digest})
     with new_table(folder / "episodes.csv", list(rows[0])) as table:
         for cells in rows:
             table.write(cells)
     shown = batch.critical_first[:_SHOWN]
     for job in (job for job in batch.jobs.values() if job.varied):
         (folder / "scenarios").mkdir(exist_ok=True)
-        (folder / "scenarios" / f"{job.name}_{job.seed}.yaml").write_bytes(msgspec.yaml.encode(job.scenario))
-    plots = [(job, (folder / "plots" / f"{job.seed}.svg").read_text("utf-8")) for job in shown]
+        (folder / "scenarios" / f"{job.name}_{job.number}.yaml").write_bytes(msgspec.yaml.encode(job.scenario))
+    plots = [(job, (folder / "plots" / f"{job.number}.svg").read_text("utf-8")) for job in shown]
     write_page(folder / "report.html", "walk.html", batch=batch, facts=batch.summary(), plots=plots)

@@ -1,4 +1,4 @@
-"""Searches a scenario's numbers for critical cases, by the cross-entropy method (Rubinstein, 1999)."""
+"""Searches a scenario's numbers for critical cases, by drawing evenly and then changing the worst a little."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,8 @@ from salbridge.pedestrians.results import Result
 from salbridge.simulator.street.scenario import Scenario
 from salbridge.workflows.walk.jobs import Job
 
-_ELITE, _LEAST_SPREAD, _TRIES = 0.2, 0.08, 200
+_ELITE, _TRIES = 0.15, 200
+_STEP_POWERS = -2.7, -0.7  # from a 500th of a range to a fifth
 
 
 def safety(rows: Sequence[Result]) -> tuple[float, int]:
@@ -58,23 +59,37 @@ class Search:
             raise InputError("--vary names one key twice. Leave out one.")
         self._low, self._high = np.array(list(self._ranges.values())).T
         self._rng = np.random.default_rng([seed, 6])
-        self._aim: tuple[np.ndarray, np.ndarray] | None = None
+        self._elite: list[Job] = []
+        self._tried: set[tuple[float, ...]] = set()
+        self._problem = ""
 
     def vary(self, job: Job) -> Job:
+        """A case that is drawn evenly, or one of the most critical so far with one number changed."""
+        rng = self._rng
         for _ in range(_TRIES):
-            values = self._rng.normal(*self._aim) if self._aim else self._rng.uniform(self._low, self._high)
+            seed, values = job.seed, rng.uniform(self._low, self._high, len(self._ranges))
+            if self._elite:
+                parent, which = self._elite[rng.integers(len(self._elite))], rng.integers(len(values))
+                seed, values = parent.seed, np.array(list(parent.varied.values()), float)
+                values[which] += (
+                    rng.choice([-1, 1]) * 10 ** rng.uniform(*_STEP_POWERS) * (self._high - self._low)[which]
+                )
             plain, varied = msgspec.json.decode(self._plain), {}
             for key, value in zip(self._ranges, np.clip(values, self._low, self._high).tolist(), strict=True):
                 node, index = _numbers(plain)[key]
-                varied[key] = round(value) if key == "passers_by" else round(value, 3)
+                varied[key] = round(value) if key == "passers_by" else round(value, 4)
                 node[index] = [varied[key]] * 2 if isinstance(node[index], list) else varied[key]
             try:
-                return replace(job, scenario=msgspec.convert(plain, Scenario), varied=varied)
+                scenario = msgspec.convert(plain, Scenario)
             except msgspec.ValidationError as error:
-                problem = error
-        raise InputError(f"The ranges of --vary give no valid scenario: {problem}")
+                self._problem = str(error)
+                continue
+            if (case := (seed, *varied.values())) not in self._tried:
+                self._tried.add(case)
+                return replace(job, seed=seed, case=job.seed, scenario=scenario, varied=varied)
+        raise InputError(f"The ranges of --vary give no valid scenario that is new. {self._problem}")
 
-    def learn(self, ranked: Sequence[dict[str, float]]) -> None:
-        """From all that were tried, the most critical first."""
-        elite = np.array([list(varied.values()) for varied in ranked[: max(2, round(_ELITE * len(ranked)))]])
-        self._aim = elite.mean(0), np.maximum(elite.std(0), _LEAST_SPREAD * (self._high - self._low))
+    def learn(self, critical_first: Sequence[Job]) -> None:
+        """Keep the worst case of each of the worst seeds, so that one situation does not crowd out the others."""
+        worst = {job.seed: job for job in reversed(critical_first)}
+        self._elite = [job for job in critical_first if worst[job.seed] is job][: math.ceil(_ELITE * len(worst))]
