@@ -15,6 +15,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # before torch is imported: its threads
     os.environ["OMP_NUM_THREADS"] = "1"
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_demo.py", "test_accuracy.py", "test_paper_plan.py"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield

@@ -14,7 +14,8 @@ def test_help_names_every_command_without_loading_the_heavy_libraries():
     listed = re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)
     assert " ".join(listed) == (
         "demo serve simulate track replay check doctor template withdraw "
-        "inspect import export dataset train predict evaluate crossval"
+        "inspect import export analyse dataset train predict "
+        "evaluate crossval walk gaps"
     )
     script = "import sys, salbridge.cli.main; print({'numpy', 'zmq', 'cv2', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

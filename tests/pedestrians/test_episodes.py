@@ -24,18 +24,6 @@ FLOW = Flow(speed_kmh=(40, 50), headway_s=(2.5, 7))
 ONE_WAY = Scenario(strips=("from_left",), traffic=Flows(from_left=FLOW), passers_by=0)
 
 
-def test_attention_that_ignores_the_picture_misses_more_vehicles(model):
-    missed = {}
-    for kind in ("oracle", "model", "centre"):
-        with closing(Sight(Source(kind, model))) as sight:
-            missed[kind] = 0
-            for seed in range(16):
-                episode = Job(seed, "", ONE_WAY, MINDS, Context(True, False)).start(sight)
-                (step,) = next(steps for _ in episode.run() if (steps := episode.agents[0].step_offs))
-                missed[kind] += len(step.missed)
-    assert missed["oracle"] == 0 and missed["centre"] >= max(5, 1.5 * missed["model"]), missed
-
-
 def test_a_car_behind_a_van_is_never_known_even_to_the_oracle(oracle):
     scenario = replace(load_scenario("van_on_road"), traffic=Flows(), passers_by=0)
     for blockers, known in ((scenario.blockers, False), ((), True)):

@@ -136,7 +136,9 @@ def test_saccades_blinks_lost_tracking_and_gaze_outside_are_flagged_and_never_ga
             return np.array([20.0, 1.0, -10.0])
         return np.array([-3 + 6 * np.clip((t - times[1] + 0.025) / 0.05, 0, 1), 2.0, WALL_Z])
 
-    metadata, fixations = dataset_of(tmp_path, target, seconds=3.2, head=still_head)
+    metadata, fixations = dataset_of(
+        tmp_path, target, seconds=3.2, head=still_head, settings=Settings(keep_faulty=True)
+    )
     expected = ["steady", "saccade", "blink", "steady", "lost", "lost", "steady", "steady", "outside"]
     assert list(metadata.gaze_state) == expected
     has_gaze = metadata.gaze_state == "steady"

@@ -71,6 +71,11 @@ def test_a_log_as_people_save_it_is_the_same_log(tmp_path, how, name, text, sepa
     assert read(tmp_path, name, SAVED[how](text, separator)) == read(tmp_path, name, text)
 
 
+def test_a_real_log_cut_in_its_last_number_loses_only_that_line(data, tmp_path):
+    lines = (data / "vive" / "TESTNA01_2D_Fist3.csv").read_text().splitlines()[:20]
+    assert read(tmp_path, "vive", "\n".join(lines)[:-2]) == read(tmp_path, "vive", "\n".join(lines))[:-2]
+
+
 def test_any_other_tracker_is_read_through_its_yaml(tmp_path):
     (tmp_path / "log.csv").write_text(
         "T [s];ok;az;el;px;py;pz;w;i;j;k\n1798884672,000001;True;30;0;100;200;150;0,7071;0;0;0,7071\n"

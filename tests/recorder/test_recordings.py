@@ -101,7 +101,7 @@ def test_export_holds_every_sample_exactly(bridge, recordings, tmp_path):
     assert (row.left_pupil_mm, row.participant, row.risky) == (3.5, "p01", True)
     assert "already exists" in refusal("export", recordings, "--out", tmp_path / "csv")
     written = sorted(path.stem for path in (tmp_path / "csv").iterdir())
-    assert written == ["checks", "events", "gaze", "head", "pointer", "trials"]
+    assert written == ["checks", "events", "frames", "gaze", "head", "pointer", "targets", "trials", "world"]
 
 
 def test_any_name_stays_text_in_paths_tables_and_cards(bridge, recordings, tmp_path):

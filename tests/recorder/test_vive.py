@@ -72,7 +72,7 @@ def test_the_log_without_samples_gets_a_clear_message(data, tmp_path):
 def test_a_real_log_passes_through_serve_whole(data, serve, model, recordings, tmp_path, name):
     log = pd.read_csv(data / "vive" / f"{name}.csv", sep=";")
     salbridge("import", data / "vive" / f"{name}.csv", "--out", tmp_path / "imported")
-    said = salbridge("replay", tmp_path / "imported", "--connect", serve("--model", model).address, "--speed", 4)
+    said = salbridge("replay", tmp_path / "imported", "--connect", serve("--model", model).address, "--speed", 12)
     assert " 0 predictions" not in said
     found, (gaze, head) = inspect(recordings), exported(recordings, tmp_path / "csv")
     assert (found["trials"], found["gaze_samples"], found["head_samples"], found["lost"]) == (1, len(log), len(log), 0)

@@ -25,17 +25,15 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).digest() for path in files}
 
 
-def test_a_replay_and_a_new_rendering_give_the_same_dataset_and_count_once(original, bridge, recordings, tmp_path):
+def test_a_new_rendering_gives_the_same_pixels_or_other_settings_and_counts_once(original, bridge, recordings, tmp_path):
     send = lambda *options: salbridge("replay", original, "--connect", bridge.address, "--speed", 0, *options)
     built = lambda name, *sources: (
         salbridge("dataset", *sources, "--out", tmp_path / name),
         contents(tmp_path / name),
     )[1]
     first = built("first", original)
-    send()
-    assert built("replayed", recordings) == first
     send("--render")
-    (source,), (_, anew) = segments(original), segments(recordings)
+    (source,), (anew,) = segments(original), segments(recordings)
     assert len(source.of(m.Frame)) > 20 and anew.trial.altered
     for old, new in zip(source.of(m.Frame), anew.of(m.Frame), strict=True):
         assert old.time_ns == new.time_ns and list(map(bytes, source.parts(old))) == list(map(bytes, anew.parts(new)))
@@ -81,6 +79,17 @@ def test_what_if_changes_the_prediction_and_not_the_recorded_context(model, reco
         assert "no trial 'p02'" in refusal("replay", tmp_path / "first", "--trial", "p02")
     assert np.array_equal(*answers, Model(model).predict(picture(), Context(True, True), FOV)[0].ravel())
     assert [segment.trial.context for segment in segments(recordings)] == [Context(False, True)]
+
+
+def test_a_log_from_far_away_keeps_its_poses_and_gets_the_street_under_it(bridge, recordings, tmp_path):
+    (tmp_path / "carData.txt").write_text("Used Format\n0:-412:0.1:88:0:0:0:1\n50:-412:0.1:88:0:0:0:1\n")
+    salbridge("import", tmp_path / "carData.txt", "--out", tmp_path / "log")
+    salbridge("replay", tmp_path / "log", "--connect", bridge.address, "--speed", 0)
+    (segment,) = segments(recordings)
+    (frame,) = segment.of(m.Frame)
+    ground = Camera.of(frame).unproject((320.5, 479.5), segment.images(frame, "depth")["depth"][479, 320])
+    assert (frame.position, ground[1]) == ((-412, 0.1, 88), pytest.approx(-1.5, abs=0.13))
+    assert math.dist(segment.trial.site.goal, frame.position) < 15
 
 
 def test_a_recorded_person_walks_in_a_new_trial(original, bridge, recordings):

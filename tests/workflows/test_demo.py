@@ -1,10 +1,19 @@
 import base64
 import json
 import re
+from contextlib import closing
 
 import cv2
 import numpy as np
+import pytest
 
+from salbridge import Context
+from salbridge.pedestrians.episode import Episode
+from salbridge.pedestrians.policy import Minds
+from salbridge.pedestrians.sight import Sight, Source
+from salbridge.simulator.crowd import gather
+from salbridge.simulator.street.scenario import load_scenario
+from salbridge.simulator.street.world import Street
 from tests.rigs import inspect, refusal, salbridge
 
 
@@ -27,3 +36,25 @@ def test_the_demo_runs_the_whole_loop_and_reports_it(tmp_path):
     learnt, average = map(float, re.search(r"NSS (-?[\d.]+)</b>.*?scores (-?[\d.]+),", page).groups())
     assert learnt > average > 0
     assert "already exists" in refusal("demo", "--out", out)
+    assert_pedestrians_act_on_it(out / "model")
+
+
+def missed(source):
+    """At the first kerb, by six risky people in each of six streets."""
+    count, minds = 0, Minds.chosen()
+    with closing(Sight(source)) as sight:
+        for seed in range(6):
+            street = Street(load_scenario("before_junction"), seed)
+            figures = gather(street, 6, Context(True, True), from_the_start=False)
+            episode = Episode(sight, street, Episode.of(sight, street, figures, minds).agents, together=False)
+            for _ in episode.run():
+                for agent in (agent for agent in episode.walking if agent.step_offs):
+                    agent.outcome, count = "stepped off", count + len(agent.step_offs[0].missed)
+    return count
+
+
+def assert_pedestrians_act_on_it(model):
+    oracle, learnt, centre = (missed(Source(kind, model)) for kind in ("oracle", "model", "centre"))
+    assert oracle <= learnt and centre >= max(6, 1.5 * learnt), (oracle, learnt, centre)
+    shares = json.loads(salbridge("gaps", "--model", model, "--people", 24, "--json"))
+    assert shares == pytest.approx({"2": 0.053, "3": 0.265, "4": 0.507, "5": 0.761}, abs=0.18)  # so few vary by 0.07

@@ -94,11 +94,6 @@ def test_the_search_closes_in_on_what_is_critical_and_stays_valid():
     assert all(abs(job.scenario.blockers[0].x_m) >= 3.8 for job in tried)
 
 
-def test_gaps_follow_peoples_through_the_model(model):
-    shares = json.loads(salbridge("gaps", "--model", model, "--people", 36, "--json"))
-    assert shares == pytest.approx({"2": 0.053, "3": 0.265, "4": 0.507, "5": 0.761}, abs=0.17)  # so few vary by 0.06
-
-
 def test_a_lab_fits_its_own_figures(tmp_path):
     salbridge("template", "figures", "--out", figures := tmp_path / "ours.yaml")
     ours = yaml.safe_load(figures.read_text()) | {

@@ -132,10 +132,10 @@ def _without_cut_end(path: Path, rows: list[Row], format: Description) -> list[R
     """A line that is cut in its last value still has every column."""
     if len(rows) > 1:
         name, cell = next(reversed(rows[-1].cells.items()))
-        empty = cell in ("", "-") and rows[-2].cells[name] and name in map(column_key, format.required)
-        if empty or (
-            name == column_key(format.time.column) and _time_ns(rows[-1], format) < _time_ns(rows[-2], format)
-        ):
+        *usual, own = (len(re.split("[.,]", row.cells[name] + ".")[1]) for row in rows[-50:])  # decimals
+        short = (cell in ("", "-") and rows[-2].cells[name]) or (len(usual) > 5 and own < min(usual) == max(usual))
+        cut = short and name in map(column_key, format.required)
+        if cut or (name == column_key(format.time.column) and _time_ns(rows[-1], format) < _time_ns(rows[-2], format)):
             log.warning("%s: the last line is cut short, and is left out", path)
             return rows[:-1]
     return rows

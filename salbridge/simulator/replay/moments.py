@@ -11,7 +11,7 @@ from salbridge.attention.tracks import PoseTrack, bracket
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import quat, slerp, unit, vec3
 
-_LOOK_AHEAD_NS = 10**9
+_LOOK_AHEAD_NS = 5 * 10**8
 
 
 class Moment(NamedTuple):

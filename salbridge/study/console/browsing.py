@@ -70,7 +70,10 @@ class Browser:
             frames = shown_frames(segment)
             index = max(sum(frame.time_ns <= time_ns for frame in frames) - 1, 0)
             frame = frames[min(max(index + wanted.step, 0), len(frames) - 1)] if frames else None
-            time_ns = frame.time_ns if frame and wanted.step else time_ns
+            if frame and wanted.step and 0 <= index + wanted.step < len(frames):
+                time_ns = frame.time_ns
+            elif wanted.step:  # none is near, so go on toward where one may be
+                time_ns = min(max(time_ns + wanted.step * 10**9, start_ns), end_ns)
             gaze, worlds = WorldGaze.of(segment, tracking), segment.of(m.World)
             world = min(worlds, key=lambda each: abs(each.time_ns - time_ns), default=None)
             found: dict[str, object] = {
