@@ -25,7 +25,9 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).digest() for path in files}
 
 
-def test_a_new_rendering_gives_the_same_pixels_or_other_settings_and_counts_once(original, bridge, recordings, tmp_path):
+def test_a_new_rendering_gives_the_same_pixels_or_other_settings_and_counts_once(
+    original, bridge, recordings, tmp_path
+):
     send = lambda *options: salbridge("replay", original, "--connect", bridge.address, "--speed", 0, *options)
     built = lambda name, *sources: (
         salbridge("dataset", *sources, "--out", tmp_path / name),
