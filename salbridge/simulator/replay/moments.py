@@ -11,7 +11,7 @@ from salbridge.attention.tracks import PoseTrack, bracket
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import quat, slerp, unit, vec3
 
-_LOOK_AHEAD_NS = 5 * 10**8
+_LOOK_AHEAD_NS, _WORLD_PATIENCE_NS = 5 * 10**8, 5 * 10**9
 
 
 class Moment(NamedTuple):
@@ -58,7 +58,10 @@ class Moments:
                 self._worlds.append(message)
             case _:
                 return
-        yield from self._until(message.time_ns - _LOOK_AHEAD_NS)
+        known_ns = self._worlds[-1].time_ns if self._worlds else message.time_ns
+        yield from self._until(
+            min(message.time_ns - _LOOK_AHEAD_NS, max(known_ns, message.time_ns - _WORLD_PATIENCE_NS))
+        )
 
     def finish(self) -> Iterator[tuple[Moment, m.Frame | None]]:
         return self._until(2**63)
