@@ -7,6 +7,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Literal, Self
 
@@ -17,6 +18,8 @@ from numpy.typing import ArrayLike, NDArray
 from salbridge.bridge import messages as m
 from salbridge.bridge.connection import Connection
 from salbridge.bridge.images import check_images, decode_image, encode_image
+from salbridge.bridge.keys import read_key
+from salbridge.bridge.sockets import Dialler
 from salbridge.bridge.tasks import TRIAL_FIELDS, Task
 from salbridge.bridge.wire import Bytes, Packet
 from salbridge.errors import DeliveryError, InputError, PredictionError
@@ -77,6 +80,7 @@ class Client:
         buffer_bytes: Memory for messages that are not yet on the bridge's disk.
         timeout: Seconds without progress after which a wait for the bridge raises.
         clock: The clock that `t` is read from. It matters only when two sources feed one seat.
+        key: The client.key from `salbridge keys`, for a bridge on another computer.
     """
 
     def __init__(
@@ -93,6 +97,7 @@ class Client:
         buffer_bytes: int = 512 * 2**20,
         timeout: float = 20.0,
         clock: Callable[[], int] = time.perf_counter_ns,
+        key: Path | str | None = None,
     ) -> None:
         hello = m.Hello(
             protocol=m.PROTOCOL,
@@ -104,7 +109,8 @@ class Client:
             desktop=bool(desktop),
             scenarios=tuple(map(str, scenarios)),
         )
-        self._link = Connection(address, hello, buffer_bytes, clock)
+        dialler = Dialler(address, None if key is None else read_key(key, "client"))
+        self._link = Connection(dialler, hello, buffer_bytes, clock)
         self._realtime, self._timeout = realtime, timeout
         self._in_trial = self._closed = False
         self._latest_ns = 0

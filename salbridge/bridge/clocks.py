@@ -32,27 +32,56 @@ class RoundTrip(NamedTuple):
 
 @dataclass(frozen=True)
 class ClockMap:
-    """A straight line between a source's clock and the bridge's."""
+    """A straight line from one clock to another."""
 
-    source_ns: int
-    bridge_ns: int
+    from_ns: int
+    to_ns: int
     rate: float
 
-    def to_bridge(self, source_ns: int) -> int:
-        return self.bridge_ns + round((source_ns - self.source_ns) * self.rate)
+    def __call__(self, time_ns: int) -> int:
+        return self.to_ns + round((time_ns - self.from_ns) * self.rate)
 
-    def to_source(self, bridge_ns: int) -> int:
-        return self.source_ns + round((bridge_ns - self.bridge_ns) / self.rate)
+    def inverse(self) -> "ClockMap":
+        return ClockMap(self.to_ns, self.from_ns, 1 / self.rate)
 
 
 def fit_clock(trips: Sequence[RoundTrip]) -> ClockMap:
-    """Fit the quicker half of the trips: a slow one waited in a queue, on one leg or the other."""
-    quick = sorted(trips, key=lambda trip: trip.received_ns - trip.sent_ns)[: (len(trips) + 1) // 2]
-    source = np.array([trip.source_ns - quick[0].source_ns for trip in quick], float)
-    bridge = np.array([(trip.sent_ns + trip.received_ns) // 2 - quick[0].sent_ns for trip in quick], float)
-    weights = 1 / np.array([max(trip.received_ns - trip.sent_ns, 1) for trip in quick], float)
-    if np.ptp(source) > _DRIFT_SPAN_NS:
-        rate, offset = np.polyfit(source, bridge, 1, w=weights)
-    else:
-        rate, offset = 1.0, np.average(bridge - source, weights=weights**2)
-    return ClockMap(quick[0].source_ns, quick[0].sent_ns + round(offset), float(rate))
+    """From a source's clock to the bridge's.
+
+    A stamp was made after its probe left and before its echo came, and a queue only ever widens that bracket.
+    So the line runs where it keeps farthest from both sides, which the quickest legs alone decide.
+    """
+    first = trips[0]
+    sent, source, received = (np.array([trip[n] - first[n % 2] for trip in trips], float) for n in range(3))
+
+    def bracket(rate: float) -> tuple[float, float]:
+        return (sent - rate * source).max(), (received - rate * source).min()
+
+    span = float(np.ptp(source))
+    rough = float(np.ptp(sent)) / span if span else 1.0
+    rate = 1.0
+    if rough > 0 and np.ptp(sent) > _DRIFT_SPAN_NS:
+        low, high = rough / 2, rough * 2
+        for _ in range(60):  # the room between the sides is concave in the rate
+            rate = (low + high) / 2
+            too_low = source[(sent - rate * source).argmax()] > source[(received - rate * source).argmin()]
+            low, high = (rate, high) if too_low else (low, rate)
+    return ClockMap(first.source_ns, first.sent_ns + round(sum(bracket(rate)) / 2), rate)
+
+
+def join_clocks(runs: Sequence[tuple[Sequence[RoundTrip], Sequence[RoundTrip]]]) -> ClockMap:
+    """From one source's clock to another's, by both sources' trips in each run of the bridge that they shared.
+
+    Each run's clock has its own origin, so a run gives only points of the line.
+    """
+    points = []
+    for theirs, ours in runs:
+        to_theirs, to_ours = fit_clock(theirs).inverse(), fit_clock(ours).inverse()
+        start = max(min(trip.sent_ns for trip in trips) for trips in (theirs, ours))
+        end = min(max(trip.sent_ns for trip in trips) for trips in (theirs, ours))
+        moments = [trip.sent_ns for trip in ours if start <= trip.sent_ns <= end] or [(start + end) // 2]
+        points += [(to_theirs(moment), to_ours(moment)) for moment in moments]
+    from_ns, to_ns = points[0]
+    x, y = np.array([(a - from_ns, b - to_ns) for a, b in points], float).T
+    rate, offset = np.polyfit(x, y, 1) if np.ptp(x) > _DRIFT_SPAN_NS else (1.0, np.mean(y - x))
+    return ClockMap(from_ns, to_ns + round(offset), float(rate))

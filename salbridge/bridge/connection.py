@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from salbridge.bridge import messages as m
 from salbridge.bridge.outbox import Outbox
-from salbridge.bridge.wire import Bytes, Packet, decode, pack, retain_frame_memory, tcp_address
+from salbridge.bridge.sockets import Dialler
+from salbridge.bridge.wire import Bytes, Packet, decode, pack
 from salbridge.errors import DeliveryError, InputError
 
 SILENCE_S = 1.5
@@ -28,8 +29,8 @@ class Connection:
     interpreter lock. A background thread does the rest while the caller is elsewhere.
     """
 
-    def __init__(self, address: str, hello: m.Hello, buffer_bytes: int, clock: Callable[[], int]) -> None:
-        self.address = tcp_address(address)
+    def __init__(self, dialler: Dialler, hello: m.Hello, buffer_bytes: int, clock: Callable[[], int]) -> None:
+        self._dialler, self.address = dialler, dialler.address
         self.changed = threading.Condition()
         self.outbox = Outbox(buffer_bytes)
         self.welcome: m.Welcome | None = None
@@ -44,19 +45,6 @@ class Connection:
         self._greeted = self._closed = False
         self._hello_at = -HELLO_EVERY_S
         self._heard_at = self._progress_at = time.monotonic()
-
-        retain_frame_memory()
-        self._context = zmq.Context()
-        self._socket = self._context.socket(zmq.DEALER)
-        self._socket.immediate = True  # queue nothing while there is no bridge: the outbox does that
-        self._socket.sndhwm = self._socket.rcvhwm = self._socket.linger = 0
-        try:
-            self._socket.connect(self.address)
-        except zmq.ZMQError as error:
-            self._context.destroy()
-            raise InputError(
-                f"Cannot connect to {address}: {error.strerror}. Write it like {m.DEFAULT_ADDRESS}"
-            ) from None
         self._thread = threading.Thread(target=self._run, name="salbridge client", daemon=True)
         self._thread.start()
 
@@ -100,11 +88,9 @@ class Connection:
     def close(self) -> None:
         with self.changed:
             self._closed = True
-            if self._greeted and self._transmit(pack(m.Bye())) and not self.outbox.pending:
-                self._socket.linger = 200
+            parted = self._greeted and self._transmit(pack(m.Bye())) and not self.outbox.pending
         self._thread.join()
-        self._socket.close()
-        self._context.term()
+        self._dialler.close(linger_ms=200 if parted else 0)
 
     def _require_usable(self) -> None:
         if self._rejection:
@@ -116,16 +102,20 @@ class Connection:
         unsaved = f" {self.outbox.pending} messages are not saved." if self.outbox.pending else ""
         if self.welcome and time.monotonic() - self._heard_at < SILENCE_S:
             return f"The bridge at {self.address} saved nothing for {patience_s:g} s.{unsaved} Check its disk."
+        if trouble := self._dialler.key_trouble():
+            return f"{trouble}{unsaved}"
         return f"No bridge answered at {self.address} for {patience_s:g} s.{unsaved} Start one with `salbridge serve`."
 
     def _run(self) -> None:
         with self.changed:
-            signal = int(self._socket.get(zmq.FD))
+            signal = int(self._dialler.socket.get(zmq.FD))
         while True:
             with self.changed:
                 if self._closed:
                     return
                 self._pump()
+                if not self._greeted:
+                    self._dialler.key_trouble()
                 busy = self._greeted and self.outbox.ready
             select.select([signal], [], [], 0.0002 if busy else 0.02)
 
@@ -145,16 +135,13 @@ class Connection:
         self._receive()  # a send may have used up the signal that the background thread waits for
 
     def _transmit(self, packet: Packet) -> bool:
-        try:
-            self._socket.send_multipart([packet.header, *packet.parts], zmq.NOBLOCK, copy=not packet.parts)
-        except zmq.Again:
-            self._greeted = False
-            return False
-        return True
+        sent = self._dialler.send([packet.header, *packet.parts])
+        self._greeted &= sent
+        return sent
 
     def _receive(self) -> None:
-        while int(self._socket.get(zmq.EVENTS)) & zmq.POLLIN.value:
-            header, *parts = self._socket.recv_multipart()
+        while self._dialler.readable():
+            header, *parts = self._dialler.receive()
             try:
                 self._handle(Packet(decode(header), header, parts))
             except InputError as error:
@@ -173,7 +160,8 @@ class Connection:
                 elif not message.error:
                     self._unread[message.camera, None] = packet
             case m.Probe():
-                self._transmit(pack(m.Echo(bridge_ns=message.bridge_ns, time_ns=int(self._clock()))))
+                made = self.outbox.last_seq
+                self._transmit(pack(m.Echo(bridge_ns=message.bridge_ns, time_ns=int(self._clock()), last_seq=made)))
             case m.Welcome() if not self._greeted:
                 self._resume(message)
             case m.Resync():
@@ -183,9 +171,7 @@ class Connection:
             case m.Refusal():
                 self.refusals.append(message.reason)
                 log.warning("The bridge refused a message: %s", message.reason)
-            case m.Command() if (
-                message not in self.commands[-1:]
-            ):  # a study repeats itself, also to those who never read
+            case m.Command() if message not in self.commands[-1:]:  # a study repeats itself
                 self.commands.append(message)
             case m.Steering():
                 self.steering[message.camera] = message

@@ -37,6 +37,8 @@ class Request:
     """The sender's latest samples. A simulated pedestrian's camera has none."""
     reply: Callable[[Packet], None]
     """Call it from any thread."""
+    size: int = 0
+    """The memory that it holds."""
 
     def fail(self, error: str) -> None:
         """Tell the sender that no answer will come, if it is waiting for one."""

@@ -21,6 +21,7 @@ DTYPES = {
     "variance": "float32",
 }
 _JPEG_FRAME_MARKERS = (0xC0, 0xC1, 0xC2)
+_JPEG_TABLE_MARKERS = (0xC4, 0xDB, 0xDD, *range(0xE0, 0xF0), 0xFE, 0xFF)
 
 
 def jpeg_shape(data: Bytes) -> tuple[int, int, int]:
@@ -30,6 +31,8 @@ def jpeg_shape(data: Bytes) -> tuple[int, int, int]:
         marker, length, _, height, width = struct.unpack_from(">BHBHH", data, at + 1)
         if marker in _JPEG_FRAME_MARKERS:
             return height, width, 3
+        if marker not in _JPEG_TABLE_MARKERS:  # a decoder may find another size behind it, and unpack gigabytes
+            break
         at += 1 if marker == 0xFF else 2 + length
     raise InputError("rgb is given as bytes, but they are not a JPEG. Give raw pixels as a (height, width, 3) array")
 

@@ -362,6 +362,12 @@ class Hello(Message, frozen=True, kw_only=True, tag="hello"):
 class Echo(Message, frozen=True, kw_only=True, tag="echo"):
     bridge_ns: int
     time_ns: int
+    last_seq: int = 0
+    """How many messages the client has made. If it is killed, that tells how many never arrived."""
+
+    def __post_init__(self) -> None:
+        if abs(self.time_ns) >= 2**63 or not 0 <= self.last_seq < 2**62:
+            raise InputError("time_ns must fit 64 bits, and last_seq be a message's number or 0")
 
 
 class Bye(Message, frozen=True, kw_only=True, tag="bye"):

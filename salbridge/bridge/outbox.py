@@ -6,10 +6,9 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from salbridge.bridge.limits import WINDOW_BYTES, check_sizes
 from salbridge.bridge.messages import Frame, Gap, Numbered, TrialEnd, TrialStart
 from salbridge.bridge.wire import Bytes, Packet, pack
-
-WINDOW_BYTES = 64 * 2**20  # unacknowledged bytes on the way, which bounds what the bridge must hold
 
 
 @dataclass(slots=True)
@@ -60,6 +59,7 @@ class Outbox:
     def add(self, message: Numbered, parts: tuple[Bytes, ...]) -> int:
         message = replace(message, seq=self.last_seq + 1)
         entry = _Entry(message, pack(message, parts))
+        check_sizes(len(entry.packet.header), list(map(len, parts)))
         self.last_seq = message.last_seq
         self._unsent.append(entry)
         self._bytes += entry.packet.size

@@ -76,11 +76,3 @@ def retain_frame_memory() -> None:
     the largest that it has seen freed, with a limit of 32 MiB. Elsewhere this does nothing.
     """
     bytes(31 * 2**20)
-
-
-def tcp_address(address: str) -> str:
-    """Complete "host:port" to the form that ZeroMQ takes."""
-    host, _, port = address.strip().removeprefix("tcp://").rpartition(":")
-    if not host or "/" in host or not (port == "*" or (port.isdecimal() and int(port) < 2**16)):
-        raise InputError(f"{address!r} is not an address. Write it like {m.DEFAULT_ADDRESS}")
-    return f"tcp://{'127.0.0.1' if host == 'localhost' else host}:{port}"

@@ -10,7 +10,7 @@ import typer
 
 from salbridge.bridge.messages import DEFAULT_ADDRESS
 from salbridge.cli import options
-from salbridge.cli.printing import say, tell, warn_if_exposed
+from salbridge.cli.printing import say, tell
 from salbridge.errors import InputError
 
 
@@ -29,6 +29,7 @@ def doctor(record: options.Record = Path("recordings")) -> None:
 
 def check(
     listen: options.Listen = DEFAULT_ADDRESS,
+    key: options.Key = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default a new folder, salbridge-check.")] = None,
     seconds: Annotated[float, typer.Option(min=0.1, max=13, callback=options.not_nan, help="For each movement.")] = 6.0,
     as_json: options.Json = False,
@@ -40,8 +41,7 @@ def check(
     from salbridge.workflows.check.run import listening
 
     require_unused(folder := out or unused_folder("salbridge-check"))
-    with listening(listen, folder) as checking:
-        warn_if_exposed(checking.address)
+    with listening(listen, folder, key) as checking:
         tell(f"Listening on {checking.address}. Start the simulator.")
         findings, picture = checking.conclude(simulator := checking.watch(seconds, tell))
         faults = sum(finding.status == "fault" for finding in findings)

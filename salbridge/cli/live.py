@@ -1,7 +1,8 @@
 """Commands that run a bridge, or replay through one."""
 
 import signal
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +10,14 @@ import typer
 
 from salbridge.bridge.messages import DEFAULT_ADDRESS
 from salbridge.cli import options
-from salbridge.cli.printing import progress_bars, running_log, say, tell, warn, warn_if_exposed
+from salbridge.cli.printing import progress_bars, running_log, say, tell, warn
 from salbridge.errors import InputError
+
+
+def _stop_on_ctrl_c(stop: Callable[[], None]) -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: stop())
 
 
 def demo(
@@ -28,6 +35,7 @@ def demo(
 
 def serve(
     listen: options.Listen = DEFAULT_ADDRESS,
+    key: options.Key = None,
     record: options.Record = Path("recordings"),
     no_record: Annotated[bool, typer.Option("--no-record", help="Record nothing.")] = False,
     model: Annotated[Path | None, typer.Option(metavar="DIR", help="Answer frames with this model.")] = None,
@@ -54,20 +62,47 @@ def serve(
     study = load_plan(plan)
     with (
         running_log(),
-        open_bridge(listen, None if no_record else record, model, device) as server,
+        open_bridge(listen, None if no_record else record, model, device, key) as server,
         open_console(server, study, console_port) as console,
         steering(server, policy, behaviour, site) if steers else nullcontext(),
     ):
-        for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
-            if hasattr(signal, name):
-                signal.signal(getattr(signal, name), lambda *_: server.stop())
-        warn_if_exposed(server.address)
+        _stop_on_ctrl_c(server.stop)
         recording = "NOT recording" if no_record else f"recording to {record}"
         learnt = " (learnt from synthetic gaze)" if model and read_settings(model).origin.synthetic else ""
         predicting = f", predicting with {model}{learnt}" if model else ""
-        print(f"Listening on {server.address}, {recording}{predicting}. Ctrl-C stops.")
+        print(f"Listening on {server.address}{' (encrypted)' * bool(key)}, {recording}{predicting}. Ctrl-C stops.")
         print(f"The console is at {console}", flush=True)
         server.run()
+    tell("Stopped.")
+
+
+def keys(out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")] = Path("salbridge-keys")) -> None:
+    """Make the keys with which a simulator on another computer reaches the bridge, encrypted."""
+    import socket
+
+    from salbridge.bridge.keys import make_keys
+
+    make_keys(out)
+    say(f"Wrote bridge.key and client.key into {out}. Keep both secret.\n\nOn this computer, run:")
+    say(f'  salbridge serve --listen tcp://0.0.0.0:5555 --key "{out / "bridge.key"}"')
+    say("Copy client.key to the simulator's computer, and run there (or give this one's IP address):")
+    say(f"  salbridge relay tcp://{socket.gethostname()}:5555 --key client.key")
+    say("Simulators there then connect as if the bridge ran beside them.")
+
+
+def relay(
+    bridge: Annotated[str, typer.Argument(metavar="ADDRESS", help="Where the bridge listens, on the other computer.")],
+    key: Annotated[Path, typer.Option(metavar="FILE", help="The client.key from `keys`.")],
+    listen: options.Listen = DEFAULT_ADDRESS,
+) -> None:
+    """Pass this computer's simulators on to a bridge on another, encrypted."""
+    from salbridge.bridge.keys import read_key
+    from salbridge.bridge.relay import Relay
+
+    with running_log(), closing(Relay(listen, bridge, read_key(key, "client"))) as running:
+        _stop_on_ctrl_c(running.stop)
+        say(f"Listening on {running.address}, and passing on to {bridge}, encrypted. Ctrl-C stops.")
+        running.run()
     tell("Stopped.")
 
 

@@ -13,7 +13,7 @@ from salbridge.errors import SalbridgeError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(live.demo, live.serve, street.simulate, street.track, live.replay),
+    *(live.demo, live.serve, street.simulate, street.track, live.replay, live.keys, live.relay),
     *(lab.check, lab.doctor, lab.template, lab.withdraw),
     *(data.inspect, data.import_, data.export, data.analyse, data.dataset),
     *(models.train, models.predict, experiments.evaluate, experiments.crossval),

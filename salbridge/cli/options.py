@@ -17,6 +17,9 @@ Recording = Annotated[Path, typer.Argument(help="A recording file, or a folder o
 Record = Annotated[Path, typer.Option(metavar="DIR", help="The folder of the recordings.")]
 Connect = Annotated[str, typer.Option(metavar="ADDRESS", help="Where the bridge listens.")]
 Listen = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")]
+Key = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The bridge.key from `keys`, to listen for other computers.")
+]
 Seat = Annotated[str, typer.Option(metavar="NAME", help="The participant station.")]
 Speed = Annotated[float, typer.Option(min=0, callback=not_nan, help="Times real time; 0 is as fast as possible.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]

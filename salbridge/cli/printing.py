@@ -62,11 +62,6 @@ def warn(notices: Iterable["Notice"]) -> None:
         tell(f"Warning ({notice.code}): {notice.message}")
 
 
-def warn_if_exposed(address: str) -> None:
-    if not address.startswith("tcp://127."):
-        tell("Warning: other computers can reach this address. Traffic is neither encrypted nor authenticated.")
-
-
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """A bar for each step, which starts when the step first reports."""

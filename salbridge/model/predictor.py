@@ -18,7 +18,7 @@ from salbridge.model.inference import Query, predict_frames
 from salbridge.model.settings import Device, read_settings
 from salbridge.model.worker import Worker
 
-_MOST_WAITING = 1024
+_MOST_WAITING, _MOST_WAITING_BYTES = 1024, 512 * 2**20  # of one client
 
 log = logging.getLogger("salbridge")
 
@@ -40,6 +40,7 @@ class Predictor:
         self._changed = threading.Condition()
         self._waiting: dict[tuple[str, str, int | None], Request] = {}  # a newer frame keeps its camera's turn
         self._closing = self._batched = False
+        self._served: str | None = None
         self._thread = threading.Thread(target=self._run, name="salbridge predictor", daemon=True)
         self._thread.start()
 
@@ -47,11 +48,12 @@ class Predictor:
         frame = request.frame
         key = request.stream, frame.camera, frame.seq if frame.lockstep else None
         with self._changed:
-            if key in self._waiting or len(self._waiting) < _MOST_WAITING:
+            held = [each.size for each in self._waiting.values() if each.stream == request.stream]
+            if key in self._waiting or (len(held) < _MOST_WAITING and sum(held) < _MOST_WAITING_BYTES):
                 self._waiting[key] = request
                 self._changed.notify()
             else:
-                request.fail(f"more than {_MOST_WAITING} frames are waiting")
+                request.fail(f"{_MOST_WAITING} frames or {_MOST_WAITING_BYTES >> 20} MiB of this client's are waiting")
 
     def close(self) -> None:
         with self._changed:
@@ -77,8 +79,11 @@ class Predictor:
         with self._changed:
             simulated = [key for key, request in self._waiting.items() if request.frame.pedestrian is not None]
             others = [key for key, request in self._waiting.items() if request.frame.pedestrian is None]
+            for keys in (simulated, others):  # one client's many frames must not keep another's waiting
+                keys.sort(key=lambda key: key[0] == self._served)
             self._batched = bool(simulated) and not (others and self._batched)
             keys = simulated[: self.settings.preset.architecture.batch] if self._batched else others[:1]
+            self._served = keys[0][0] if keys else None
             return [self._waiting.pop(key) for key in keys]
 
     def _take_turn(self) -> None:

@@ -1,4 +1,4 @@
-"""Reads the intact chunks of an MCAP file that may be cut or damaged, which the mcap package cannot."""
+"""Reads what is intact of an MCAP file that may be cut or damaged, which the mcap package cannot."""
 
 import mmap
 import re
@@ -14,6 +14,9 @@ MAGIC = b"\x89MCAP0\r\n"
 _RECORD = struct.Struct("<BQ")  # opcode, length
 _CHUNK = struct.Struct("<BQQQQIIQ")  # opcode, length, start, end, size, CRC, length of compression's name, size
 _MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
+_DATA_END = struct.Struct("<BQI")  # opcode, length, CRC of all before it
+_FOOTER = struct.Struct("<BQQQI")  # opcode, length, where the summary and its offsets start, CRC of the summary
+_SECTOR = 512
 _CHUNK_START = re.compile(rb"\x06.{24}(.{8}).{4}\x00{4}\1", re.DOTALL)
 _BETWEEN_CHUNKS = set(Opcode) - {Opcode.CHUNK, Opcode.MESSAGE}
 
@@ -48,6 +51,29 @@ class Scan:
                 at = start + _CHUNK.size + len(content)
             if self.finished:
                 self.damaged += not _only_bookkeeping(data, at, len(data) - len(MAGIC))
+            elif (cut := _find(data, at)) and _size(data, cut) > len(data) - cut - _CHUNK.size:
+                # It has no checksum to go by. What a power cut leaves unwritten reads as zeros.
+                yield from _messages(data[cut + _CHUNK.size :].partition(bytes(_SECTOR))[0], cut + _CHUNK.size)
+
+
+def checksums_hold(path: Path) -> bool:
+    """Of a finished file as a whole, and so also of the index, which only other programs read."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        footer = len(data) - len(MAGIC) - _FOOTER.size
+        _, _, summary, _, summary_crc = _FOOTER.unpack(data[footer : footer + _FOOTER.size].ljust(_FOOTER.size))
+        if not _DATA_END.size < summary <= footer:
+            return False
+        opcode, length, data_crc = _DATA_END.unpack(data[summary - _DATA_END.size : summary])
+        with memoryview(data) as view:
+            return (
+                (opcode, length) == (Opcode.DATA_END, 4)
+                and (not data_crc or data_crc == zlib.crc32(view[: summary - _DATA_END.size]))
+                and summary_crc == zlib.crc32(view[summary : footer + _FOOTER.size - 4])
+            )
+
+
+def _size(data: mmap.mmap, start: int) -> int:
+    return int(_CHUNK.unpack(data[start : start + _CHUNK.size])[4])
 
 
 def _next_chunk(data: mmap.mmap, at: int) -> tuple[int, bytes] | None:
@@ -83,9 +109,9 @@ def _was_a_chunk(start: bytes) -> bool:
 
 def _messages(content: bytes, offset: int) -> Iterator[Record]:
     view, at = memoryview(content), 0
-    while at < len(content):
+    while at + _RECORD.size <= len(content):
         opcode, length = _RECORD.unpack_from(content, at)
         body, at = at + _RECORD.size, at + _RECORD.size + length
-        if opcode == Opcode.MESSAGE:
+        if opcode == Opcode.MESSAGE and body + _MESSAGE.size <= at <= len(content):
             start = body + _MESSAGE.size
             yield Record(offset + start, view[start:at], *_MESSAGE.unpack_from(content, body)[2:])

@@ -119,7 +119,7 @@ class RecordingFile:
         self.first_time_ns: int | None = None
         self.size = 0
         # Images are compressed one by one instead of by the chunk, so that reading gaze need not unpack them.
-        self._writer = Writer(self._file, chunk_size=2**40, compression=CompressionType.NONE)
+        self._writer = Writer(self._file, chunk_size=2**40, compression=CompressionType.NONE, enable_data_crcs=True)
         self._writer.start(PROFILE, f"salbridge {salbridge.__version__}")
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._channels: dict[str, int] = {}

@@ -12,7 +12,8 @@ from salbridge.attention.tracks import Times, repeats
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Floats
 from salbridge.recorder.assessment import judge_check, measure_trial
-from salbridge.recorder.reading import Notice, Recording, Segment
+from salbridge.recorder.chunks import checksums_hold
+from salbridge.recorder.reading import File, Notice, Recording, Segment
 from salbridge.recorder.seats import Tracking, tracking_for
 
 TOO_LONG_NS = 2 * 10**9
@@ -101,7 +102,9 @@ def quality_notices(segment: Segment, tracking: Tracking) -> list[Notice]:
         if steps := sum(b.time_ns < a.time_ns for a, b in pairwise(samples)):
             notices.append(Notice("time-backwards", f"{segment.title}: {name} time steps back {steps} times"))
     if segment.trial and segment.outcome == "interrupted":
-        notices.append(Notice("trial-interrupted", f"{segment.title} did not run to its end"))
+        held_s = (segment.span_ns[1] - segment.span_ns[0]) / 1e9
+        text = f"{segment.title} did not run to its end: nothing came after its first {held_s:.2f} s"
+        notices.append(Notice("trial-interrupted", text))
     if segment.trial and segment.trial.unseen_scene:
         notices.append(Notice("unseen-scene", f"{segment.title}: the gaze is over a street that the person never saw"))
     if not segment.trial and (frames := len(segment.of(m.Frame))):
@@ -131,11 +134,17 @@ def _summary(trial: m.TrialStart, segment: Segment, tracking: Tracking, duration
     )
 
 
+def _unseen_damage(files: list[File], segment: Segment) -> list[Notice]:
+    unremarked = (f.path for f in files if not any(str(f.path) in notice.message for notice in segment.notices))
+    text = "is damaged outside its messages, which are all read. Other programs may not open it"
+    return [Notice("damaged", f"{path} {text}") for path in unremarked if not checksums_hold(path)]
+
+
 def inspect_recording(recording: Recording) -> Inspection:
     found = Inspection(files=sum(map(len, recording.groups)), warnings=list(recording.notices))
     outside_s = 0.0
     studied = {f.hello.seat for f, *_ in recording.groups if f.preamble.trial and f.preamble.trial.step}
-    for segment in recording.segments():
+    for files, segment in zip(recording.groups, recording.segments(), strict=True):
         tracking, gaze = tracking_for(segment, recording), segment.of(m.Gaze)
         duration_s = (segment.span_ns[1] - segment.span_ns[0]) / 1e9
         found.frames += len(segment.of(m.Frame))
@@ -145,7 +154,7 @@ def inspect_recording(recording: Recording) -> Inspection:
         found.world_states += len(segment.of(m.World))
         found.lost += sum(map(len, segment.lost))
         found.synthetic |= tracking.synthetic
-        found.warnings += segment.notices + tracking.notices
+        found.warnings += segment.notices + _unseen_damage(files, segment) + tracking.notices
         if (trial := segment.trial) or segment.hello.seat not in studied:  # between a study's trials, anything goes
             found.warnings += quality_notices(segment, tracking)
         if not trial or trial.kind == "practice":

@@ -1,8 +1,9 @@
 """The one reader of recordings. It merges overlapping files, and gives each message once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -21,6 +22,7 @@ from salbridge.recorder.container import FORMAT, PROFILE, SUFFIX, Entry, Preambl
 
 Kind = TypeVar("Kind", bound=m.Numbered)
 _ENTRY = msgspec.msgpack.Decoder(Entry)
+_TRIAL_END, _END_WITHIN = re.compile(b"trial_end"), 2**16
 
 
 class Notice(msgspec.Struct, frozen=True):
@@ -45,6 +47,8 @@ class File:
     path: Path
     preamble: Preamble
     hello: m.Hello
+    last: bool = False
+    """Of its source's files that were given."""
 
 
 @dataclass
@@ -60,6 +64,8 @@ class Segment:
     """The numbers of the messages that were sent but are not here."""
     probes: dict[str, list[RoundTrip]] = field(default_factory=dict)
     """By run of the bridge."""
+    by_run: dict[str, list[m.Numbered]] = field(default_factory=dict)
+    """Times of arrival compare only within one run, as the wall clock may step between two."""
     notices: list[Notice] = field(default_factory=list)
     _places: dict[int, _Place] = field(default_factory=dict)
 
@@ -95,6 +101,7 @@ class Segment:
             self.probes.setdefault(file.preamble.bridge, []).append(trip)
         elif found.setdefault(message.seq, message) is message:
             self.received_ns[message.seq] = record.received_ns
+            self.by_run.setdefault(file.preamble.bridge, []).append(message)
             if isinstance(message, m.Frame):
                 self._places[message.seq] = _Place(file.path, record.offset, len(record.data))
 
@@ -156,29 +163,30 @@ def gather(indexed: Iterable[File | Notice]) -> Recording:
             notices.append(file)
         else:
             streams[file.hello.stream].append(file)
-    groups = [
-        list(files)
-        for stream in streams.values()
-        for _, files in groupby(sorted(stream, key=lambda f: f.preamble.first_seq), lambda f: f.preamble.trial)
-    ]
+    groups = []
+    for stream in streams.values():
+        *earlier, last = sorted(stream, key=lambda file: file.preamble.first_seq)
+        groups += [
+            list(files) for _, files in groupby([*earlier, replace(last, last=True)], lambda f: f.preamble.trial)
+        ]
     return Recording(sorted(groups, key=lambda files: min(f.preamble.opened_ns for f in files)), notices)
 
 
 def index_file(path: Path) -> File | Notice:
     for record in Scan(path):
         try:
-            raw = _ENTRY.decode(record.data).preamble
-        except msgspec.DecodeError:
+            if not (raw := _ENTRY.decode(record.data).preamble):
+                continue
+            if (version := msgspec.msgpack.decode(raw, type=_Version).format) <= FORMAT:
+                preamble = msgspec.msgpack.decode(bytes(raw), type=Preamble)
+                return File(path, preamble, msgspec.msgpack.decode(preamble.hello, type=m.Hello))
+        except ValueError:
             break
-        if raw:
-            if (version := msgspec.msgpack.decode(raw, type=_Version).format) > FORMAT:
-                raise InputError(f"{path} has format {version}, and this salbridge reads up to {FORMAT}. Update it.")
-            preamble = msgspec.msgpack.decode(bytes(raw), type=Preamble)
-            return File(path, preamble, msgspec.msgpack.decode(preamble.hello, type=m.Hello))
+        raise InputError(f"{path} has format {version}, and this salbridge reads up to {FORMAT}. Update it.")
     with path.open("rb") as file:
         start = file.read(21 + len(PROFILE))  # the magic, then the header record up to the end of its profile
     if MAGIC.startswith(start[: len(MAGIC)]) and PROFILE.encode().startswith(start[21:]):
-        return Notice("damaged", f"{path} is cut or damaged before its first whole chunk, and gives nothing")
+        return Notice("damaged", f"{path} is cut or damaged before its first message, and gives nothing")
     return Notice(
         "not-a-recording", f"{path} is not a salbridge recording. For a tracker's log, use `salbridge import`."
     )
@@ -188,8 +196,7 @@ def outcome_of(files: Sequence[File]) -> m.Outcome:
     """As `read_segment(files).outcome`, without decoding every sample."""
     for file in reversed(files):
         for record in Scan(file.path):
-            header = bytes(_ENTRY.decode(record.data).header)
-            if b"trial_end" in header and isinstance(end := decode(header), m.TrialEnd):
+            if _TRIAL_END.search(record.data[:_END_WITHIN]) and isinstance(end := message_of(record), m.TrialEnd):
                 return end.outcome
     return "interrupted"
 
@@ -199,7 +206,11 @@ def entry_of(record: Record) -> Entry:
 
 
 def message_of(record: Record) -> m.Message | None:
-    return decode(bytes(header)) if (header := entry_of(record).header) else None
+    """None for a preamble, and for what makes no sense: a cut chunk has no checksum."""
+    try:
+        return decode(bytes(header)) if (header := entry_of(record).header) else None
+    except (ValueError, RecursionError):
+        return None
 
 
 def notices_of(scan: Scan) -> list[Notice]:
@@ -209,35 +220,50 @@ def notices_of(scan: Scan) -> list[Notice]:
     return [damaged] * bool(scan.damaged) + [Notice("unfinished", text)] * (not scan.finished)
 
 
+def loss_notices(segment: Segment, first_seq: int, lost: int, causes: Iterable[str]) -> list[Notice]:
+    """`first_seq` is where the files begin."""
+    notices, why = [], "; ".join(sorted(set(causes))[:3]) or "a file is damaged or missing"
+    if segment.trial and first_seq > segment.trial.seq:
+        notices.append(Notice("incomplete", f"{segment.title} begins in a file that is not among these"))
+    return notices + [Notice("lost", f"{segment.title}: {lost} messages lost ({why})")] * bool(lost)
+
+
+def cause_of(gap: m.Gap) -> str:
+    return gap.detail or "dropped by the client"
+
+
 def read_segment(files: Sequence[File]) -> Segment:
     segment = Segment(files[0].hello, files[0].preamble.trial)
     found: dict[int, m.Numbered] = {}
     gaps: list[m.Gap] = []
-    spans = []
+    spans, made, cut_off = [], 0, False
     for file in files:
-        scan, last_seq = Scan(file.path), 0
+        scan, last_seq, message = Scan(file.path), 0, None
         for record in scan:
             message = message_of(record)
             if isinstance(message, m.Numbered):
                 last_seq = max(last_seq, message.last_seq)
+            elif isinstance(message, m.Echo):
+                made = max(made, message.last_seq)
             if isinstance(message, m.Gap):
                 gaps.append(message)
             elif isinstance(message, m.Echo | m.Numbered):
                 segment.keep(file, record, message, found)
         spans.append(range(file.preamble.first_seq, last_seq + 1))
         segment.notices += notices_of(scan)
+        cut_off = file.last and (isinstance(message, m.Bye) or not scan.finished)
 
+    causes = [cause_of(gap) for gap in gaps if gap.reason != "unrecorded"]
+    stop = max(span.stop for span in spans)
+    if cut_off and made >= stop and not any(isinstance(each, m.TrialEnd) for each in found.values()):
+        causes.append("the source had made them, and they never arrived")
+        spans.append(range(stop, stop := made + 1))
     if trial := segment.trial:
-        spans = [range(spans[0].start, max(span.stop for span in spans))]
-        if spans[0].start > trial.seq:
-            segment.notices.append(Notice("incomplete", f"{segment.title} begins in a file that is not among these"))
+        spans = [range(spans[0].start, stop)]
         found.setdefault(trial.seq, trial)
     segment.messages = [found[seq] for seq in sorted(found)]
     segment.lost = _holes(spans, [*found, *(gap.seq for gap in gaps if gap.reason == "unrecorded")])
-    if segment.lost:
-        causes = sorted({gap.detail or "dropped by the client" for gap in gaps if gap.reason != "unrecorded"})[:3]
-        why = "; ".join(causes) or "a file is damaged or missing"
-        segment.notices.append(Notice("lost", f"{segment.title}: {sum(map(len, segment.lost))} messages lost ({why})"))
+    segment.notices += loss_notices(segment, spans[0].start, sum(map(len, segment.lost)), causes)
     return segment
 
 

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-import uuid
 from collections import deque
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ import msgspec
 
 from salbridge.bridge import messages as m
 from salbridge.bridge.handlers import Arrival, Source
-from salbridge.errors import InputError
 from salbridge.recorder.container import FORMAT, Preamble, RecordingFile, name_for
+from salbridge.recorder.disk import Disk
 
 FILE_SPAN_NS = 60 * 10**9
 AFTERMATH_NS = 10**9  # a late tracker reports the end of a trial after it
@@ -22,6 +21,7 @@ BACKLOG_BYTES = 512 * 2**20
 _GATHER_S = 0.025  # one fsync then serves many messages
 _WORK_S = 0.035
 _RETRY_S = 1.0
+_STALL_S = 5.0
 
 log = logging.getLogger("salbridge")
 
@@ -30,14 +30,7 @@ class Recorder:
     """Each source gets its own files: a new one for each trial, and about every minute."""
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            probe = folder / f".writable-{uuid.uuid4().hex}"  # tempfile retries on and on where Windows denies access
-            probe.touch()
-            probe.unlink()
-        except OSError as error:
-            raise InputError(f"Cannot record into {folder}: {error.strerror}. Choose another with --record.") from None
-        self.folder, self._settings = folder, settings
+        self.folder, self.disk, self._settings = folder, Disk(folder), settings
         self._queue: deque[tuple[float, Arrival]] = deque()
         self._waiting = threading.Event()
         self._closing = threading.Event()
@@ -45,9 +38,15 @@ class Recorder:
         self._files: dict[Source, RecordingFile] = {}
         self._ended: dict[str, Arrival] = {}  # each seat's last trial
         self._asked: deque[threading.Event] = deque()
-        self.failing = False
+        self._refused = False
+        self._worked_at = self._measured_at = time.monotonic()
         self._thread = threading.Thread(target=self._run, name="salbridge recorder", daemon=True)
         self._thread.start()
+
+    @property
+    def failing(self) -> bool:
+        """The disk gives errors, or hangs."""
+        return self._refused or time.monotonic() - self._worked_at > _STALL_S
 
     def submit(self, arrival: Arrival) -> bool:
         if self._bytes_in - self._bytes_out > BACKLOG_BYTES:
@@ -72,13 +71,17 @@ class Recorder:
     def _run(self) -> None:
         while True:
             self._waiting.clear()
+            self._worked_at = time.monotonic()
+            if self._worked_at - self._measured_at > _RETRY_S:
+                self._measured_at = self._worked_at
+                self.disk.measure()
             while self._asked:
                 self._finish_all([source for source, file in self._files.items() if not file.preamble.trial])
                 self._asked.popleft().set()
             if not self._queue:
                 if self._closing.is_set():
                     break
-                self._waiting.wait()
+                self._waiting.wait(_RETRY_S)
                 continue
             self._closing.wait(self._queue[0][0] + _GATHER_S - time.monotonic())
             if not self._save_batch() and self._closing.wait(_RETRY_S):
@@ -107,8 +110,8 @@ class Recorder:
             self._queue.extendleft(reversed(batch))
             self._fail(error)
             return False
-        if self.failing and saved:
-            self.failing = False
+        if self._refused and saved:
+            self._refused = False
             log.warning("Recording goes on in %s", self.folder)
         self._bytes_out += sum(arrival.packet.size for _, arrival in batch)
         for source, seq in saved.items():
@@ -121,9 +124,9 @@ class Recorder:
         return isinstance(arrival.packet.message, m.Frame) and time.monotonic() < queued_at + _GATHER_S
 
     def _fail(self, error: OSError) -> None:
-        if not self.failing:
+        if not self._refused:
             log.error("NOT RECORDING: cannot write to %s: %s. Trying again each second.", self.folder, error.strerror)
-        self.failing = True
+        self._refused = True
         while self._files:
             self._files.popitem()[1].abandon()
 
@@ -142,6 +145,7 @@ class Recorder:
             if isinstance(message, m.TrialEnd):
                 self._finish(source)
                 self._ended[source.hello.seat] = arrival
+                self.disk.measure(remind=True)
 
     def _outlasts_trial(self, arrival: Arrival) -> bool:
         """A separate tracker's file must end with its trial, as the next person may put on the headset."""
@@ -161,7 +165,7 @@ class Recorder:
             opened_ns=arrival.received_ns,
             settings=self._settings,
         )
-        self.folder.mkdir(exist_ok=True)
+        self.disk.require()
         self._files[source] = RecordingFile(self.folder / name_for(preamble, source.hello.stream), preamble)
 
     def _finish(self, source: Source) -> None:

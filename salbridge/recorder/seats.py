@@ -1,5 +1,6 @@
 """A trial's head and gaze: its simulator's own, or those of a separate tracker on the same seat."""
 
+from bisect import bisect
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 
 from salbridge.attention.tracks import PoseTrack, Times
 from salbridge.bridge import messages as m
-from salbridge.bridge.clocks import ClockMap, fit_clock
+from salbridge.bridge.clocks import fit_clock, join_clocks
 from salbridge.bridge.geometry import Floats, compose, inverse, quat, rotate, vec3
 from salbridge.recorder.reading import Notice, Recording, Segment, read_segment
 from salbridge.recorder.recorder import AFTERMATH_NS, FILE_SPAN_NS
@@ -49,16 +50,16 @@ def tracking_for(segment: Segment, recording: Recording) -> Tracking:
         return own
 
     tracker = trackers[0]
-    shared = sorted(segment.probes.keys() & tracker.probes.keys(), key=lambda run: len(segment.probes[run]))
-    ours, theirs = (_clock(source, shared[-1]) if shared else None for source in (segment, tracker))
-    if not ours or not theirs:
+    shared = [run for run in segment.probes if run in tracker.probes]
+    if not (_stamps_by_probed_clock(segment, shared) and _stamps_by_probed_clock(tracker, shared)):
         text = (
             f"{segment.title}: a tracker's gaze cannot be joined, as times are not from the clock that answers probes"
         )
         own.notices.append(Notice("gaze-unjoined", text))
         return own
     start, end = segment.span_ns
-    moved = [replace(each, time_ns=ours.to_source(theirs.to_bridge(each.time_ns))) for each in tracker.messages]
+    to_ours = join_clocks([(tracker.probes[run], segment.probes[run]) for run in shared])
+    moved = [replace(each, time_ns=to_ours(each.time_ns)) for each in tracker.messages]
     during = [each for each in moved if start - AFTERMATH_NS <= each.time_ns <= end + AFTERMATH_NS]
     head = own.head or _anchored([each for each in during if isinstance(each, m.Head)], segment.participant_frames())
     gaze = [each for each in during if isinstance(each, m.Gaze)]
@@ -87,23 +88,37 @@ def _anchored(heads: list[m.Head], frames: list[m.Frame]) -> list[m.Head]:
     ]
 
 
+def _arrivals_ns(source: Segment, run: str) -> list[int]:
+    return [source.received_ns[each.seq] for each in source.by_run.get(run, [])]
+
+
 def _trackers_during(segment: Segment, recording: Recording) -> list[Segment]:
-    start, end = min(segment.received_ns.values()), max(segment.received_ns.values())
+    spans = {run: (min(times := _arrivals_ns(segment, run)), max(times)) for run in segment.by_run}
+
+    def during(run: str, time_ns: int, early_ns: int = 0, late_ns: int = 0) -> bool:
+        return run in spans and spans[run][0] - early_ns <= time_ns <= spans[run][1] + late_ns
+
     trackers = []
     for files in recording.groups:
         hello = files[0].hello
         if files[0].preamble.trial or hello.seat != segment.hello.seat or hello.stream == segment.hello.stream:
             continue
-        near = [f for f in files if start - FILE_SPAN_NS - AFTERMATH_NS <= f.preamble.opened_ns <= end + AFTERMATH_NS]
-        tracker = read_segment(near) if near else None
-        if tracker and any(start <= tracker.received_ns[gaze.seq] <= end for gaze in tracker.of(m.Gaze)):
+        reach = FILE_SPAN_NS + AFTERMATH_NS, AFTERMATH_NS
+        near = [n for n, file in enumerate(files) if during(file.preamble.bridge, file.preamble.opened_ns, *reach)]
+        if not near:
+            continue
+        tracker = read_segment(files[near[0] : near[-1] + 1])
+        gaze = ((run, each) for run, heard in tracker.by_run.items() for each in heard if isinstance(each, m.Gaze))
+        if any(during(run, tracker.received_ns[each.seq]) for run, each in gaze):
             trackers.append(tracker)
     return trackers
 
 
-def _clock(source: Segment, run: str) -> ClockMap | None:
-    """The source's clock, if its messages arrived about when that clock says that they were stamped."""
-    clock = fit_clock(source.probes[run])
-    stamped = [each for each in source.messages if each.seq in source.received_ns]
-    ages = [abs(source.received_ns[each.seq] - clock.to_bridge(each.time_ns)) for each in stamped]
-    return clock if np.percentile(np.array(ages, float), 25) < 0.5e9 else None
+def _stamps_by_probed_clock(source: Segment, runs: list[str]) -> bool:
+    """Whether messages that came with an echo were stamped about when it was. Others may have waited in a buffer."""
+    ages = []
+    for run in runs:
+        clock, arrivals_ns = fit_clock(source.probes[run]), _arrivals_ns(source, run)
+        nearest = {max(bisect(arrivals_ns, trip.received_ns) - 1, 0) for trip in source.probes[run] if arrivals_ns}
+        ages += [abs(arrivals_ns[n] - clock(source.by_run[run][n].time_ns)) for n in nearest]
+    return bool(ages) and bool(np.percentile(np.array(ages, float), 25) < 0.5e9)

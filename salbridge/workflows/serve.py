@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from salbridge.bridge.handlers import Watcher
+from salbridge.bridge.keys import read_key
 from salbridge.bridge.server import Server
 from salbridge.model.settings import Device
 from salbridge.recorder.recorder import Recorder
@@ -15,9 +16,11 @@ ANY_LOCAL_PORT = "tcp://127.0.0.1:*"
 
 
 @contextmanager
-def open_bridge(address: str, record: Path | None, model: Path | None, device: Device = "auto") -> Iterator[Server]:
+def open_bridge(
+    address: str, record: Path | None, model: Path | None, device: Device = "auto", key: Path | None = None
+) -> Iterator[Server]:
     """Yield a server that is ready to `run`."""
-    with closing(Server(address)) as server:
+    with closing(Server(address, read_key(key, "bridge") if key else None)) as server:
         if model:
             from salbridge.model.predictor import Predictor
 
@@ -52,10 +55,14 @@ def steering(server: Server, policy: str | None, behaviour: Path | None, site: P
 
 @contextmanager
 def background_bridge(
-    record: Path | None, model: Path | None = None, address: str = ANY_LOCAL_PORT, watcher: Watcher | None = None
+    record: Path | None,
+    model: Path | None = None,
+    address: str = ANY_LOCAL_PORT,
+    watcher: Watcher | None = None,
+    key: Path | None = None,
 ) -> Iterator[Server]:
     """Yield a server that runs on a thread of this process."""
-    with open_bridge(address, record, model) as server:
+    with open_bridge(address, record, model, key=key) as server:
         server.watchers += [] if watcher is None else [watcher]
         thread = threading.Thread(target=server.run, name="salbridge server", daemon=True)
         thread.start()

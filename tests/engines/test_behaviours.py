@@ -62,7 +62,7 @@ def test_it_streams_to_serve_and_gets_attention_and_steering(client, serve, mode
     client.call("trial_end", time_ns=10, outcome="completed")
     assert client.close() is None
     (trips,) = assert_whole(recordings, range(10), lambda _: images).probes.values()
-    assert fit_clock(trips).to_source(time.time_ns()) == pytest.approx(time.monotonic_ns(), abs=100 * MS)
+    assert fit_clock(trips).inverse()(time.time_ns()) == pytest.approx(time.monotonic_ns(), abs=100 * MS)
 
 
 def test_it_starts_before_the_bridge_and_loses_nothing_when_that_is_killed(client, serve, recordings):

@@ -1,9 +1,7 @@
 """What the page shows, as plain data."""
 
-import shutil
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 
 from salbridge.attention.calibration import Check
 from salbridge.bridge import messages as m
@@ -14,7 +12,6 @@ from salbridge.study.monitor import Seat
 
 Plain = dict[str, object]
 
-_LOW_DISK_GB = 2.0
 _DOING = {
     "asked": "Waiting for the simulator.",
     "instruction": "The participant is reading.",
@@ -82,22 +79,20 @@ def _seat(seat: Seat, conductor: Conductor | None, now_s: float) -> Plain:
 
 
 def state_of(desk: Desk) -> Plain:
-    now_s, recorder, free_gb = time.monotonic(), desk.recorder, None
-    with suppress(OSError):
-        free_gb = shutil.disk_usage(recorder.folder).free / 1e9 if recorder else None
+    now_s, recorder = time.monotonic(), desk.recorder
     with desk.monitor.lock:
         seats = {name: _seat(seat, desk.conductors.get(name), now_s) for name, seat in desk.monitor.seats.items()}
     for name, seat in seats.items():
         seat["session"] = _session(desk.conductors[name]) if name in desk.conductors else None
     alarms = ["NOT RECORDING: the disk cannot be written to."] * bool(recorder and recorder.failing)
-    if free_gb is not None and free_gb < _LOW_DISK_GB and any(seat["armed"] for seat in seats.values()):
+    if recorder and recorder.disk.low and any(seat["sources"] or seat["armed"] for seat in seats.values()):
         alarms.append("The disk is nearly full.")
     opened = {conductor.session.id for conductor in desk.conductors.values()}
     return {
         "plan": {"name": desk.plan.name, "consent": desk.plan.consent},
         "recording": str(recorder.folder) if recorder else None,
         "predicting": desk.server.predictor is not None,
-        "free_gb": free_gb,
+        "free_gb": recorder.disk.free_gb if recorder else None,
         "alarms": alarms,
         "seats": seats,
         "sessions": [

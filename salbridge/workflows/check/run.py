@@ -117,8 +117,8 @@ class Check:
 
 
 @contextmanager
-def listening(address: str, folder: Path) -> Iterator[Check]:
+def listening(address: str, folder: Path, key: Path | None = None) -> Iterator[Check]:
     """It records, since a client forgets what has been acknowledged, and may hold a real trial in its buffer."""
     listener = Listener()
-    with background_bridge(folder / "recordings", address=address, watcher=listener) as server:
+    with background_bridge(folder / "recordings", address=address, watcher=listener, key=key) as server:
         yield Check(server, listener, folder)
