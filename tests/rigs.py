@@ -102,9 +102,9 @@ def dask_cluster(folder, workers, threads, **options):
 
 
 class Serve:
-    def __init__(self, *arguments, address="tcp://127.0.0.1:*", **options):
+    def __init__(self, *arguments, address="tcp://127.0.0.1:*", before=(), **options):
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115
-        line = [sys.executable, "-m", "salbridge", "serve", "--listen", address, "--console-port", "0"]
+        line = [*before, sys.executable, "-m", "salbridge", "serve", "--listen", address, "--console-port", "0"]
         line += map(str, arguments)
         self.process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=self._log, text=True, **options)
         self.greeting = self.process.stdout.readline()

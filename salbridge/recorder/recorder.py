@@ -142,8 +142,9 @@ class Recorder:
             self._open(arrival, message.seq)
         if source in self._files:
             self._files[source].write(arrival.packet, arrival.received_ns)
-            if isinstance(message, m.TrialEnd):
+            if isinstance(message, m.TrialEnd | m.Bye):
                 self._finish(source)
+            if isinstance(message, m.TrialEnd):
                 self._ended[source.hello.seat] = arrival
                 self.disk.measure(remind=True)
 
@@ -175,9 +176,9 @@ class Recorder:
 
 def _is_over(file: RecordingFile, arrival: Arrival) -> bool:
     message = arrival.packet.message
-    if isinstance(message, m.Bye) or arrival.trial != file.preamble.trial:
+    if arrival.trial != file.preamble.trial:
         return True
-    if isinstance(message, m.TrialEnd):
+    if isinstance(message, m.TrialEnd | m.Bye):
         return False
     span_ns = arrival.received_ns - file.preamble.opened_ns
     if isinstance(message, m.Head | m.Gaze | m.Frame) and file.first_time_ns is not None:

@@ -1,17 +1,17 @@
-import itertools
-import shutil
 import signal
 import sys
-import threading
 import time
+from bisect import bisect
 
 import pytest
 
-from salbridge import Client, DeliveryError
+from salbridge import Client
 from salbridge.bridge import messages as m
-from salbridge.recorder.reading import open_recording
+from salbridge.recorder.chunks import Scan, checksums_hold
+from salbridge.recorder.reading import message_of, open_recording
 from salbridge.workflows.serve import background_bridge
-from tests.rigs import AHEAD, FOV, HERE, MS, codes, eventually, inspect, picture, segments
+from tests.faults import endure
+from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, inspect, picture, segments
 
 
 def send_ticks(sim, ticks, pause_s=0.0):
@@ -31,35 +31,24 @@ def assert_each_once(segment, count):
     assert segment.lost == []
 
 
-def test_serve_killed_three_times_in_mid_trial_gives_every_message_once(serve, recordings):
-    server, stop, sent = serve(), threading.Event(), []
+def test_faults_of_every_kind_lose_nothing_that_was_acknowledged_and_the_rest_is_counted(tmp_path, model):
+    counts = endure(tmp_path, model, count=10, seed=1)
+    assert counts["held"] > 1000
+    assert counts["reported"] > 0
 
-    def stream():
-        while not stop.is_set():
-            send_ticks(sim, [len(sent)], pause_s=0.002)
-            sent.append(True)
 
-    with Client(server.address) as sim:
-        sim.start_trial(0, "p01", "zebra", time_pressure=True)
-        sender = threading.Thread(target=stream)
-        sender.start()
-        try:
-            for round_, linger_s in enumerate((0.013, 0.17, 0.29), 1):
-                eventually(lambda: sum(path.stat().st_size > 1000 for path in recordings.iterdir()) >= round_)  # noqa: B023
-                time.sleep(linger_s)
-                server.kill()
-                server = serve(address=server.address)
-        finally:
-            stop.set()
-            sender.join()
-        sim.end_trial(len(sent) * 8 * MS)
-
-    (segment,) = segments(recordings)
-    assert_each_once(segment, len(sent))
+def test_what_a_killed_simulator_never_sent_is_counted(recordings):
+    with background_bridge(recordings) as server, Stranger(server.address) as client:
+        client.hello()
+        client.send("trial_start", seq=1, time_ns=0, trial="t1", participant="p01", scenario="zebra")
+        client.send("echo", bridge_ns=client.expect("probe")["bridge_ns"], time_ns=0, last_seq=50)
+        client.send("gaze", seq=2, time_ns=1500 * MS)
+        client.expect("ack", saved_seq=2)
     found = inspect(recordings)
-    assert (found["trials"], found["by_trial"][0]["outcome"]) == (1, "completed")
-    assert found["files"] >= 4
-    assert codes(found) == {"unfinished"}
+    said = {warning["code"]: warning["message"] for warning in found["warnings"]}
+    assert found["lost"] == 48
+    assert "never arrived" in said["lost"]
+    assert "after its first 1.50 s" in said["trial-interrupted"]
 
 
 def test_what_was_acknowledged_survives_a_kill_with_no_client_to_resend(serve, recordings):
@@ -89,18 +78,6 @@ def test_ctrl_c_finishes_the_files_and_the_client_goes_on_with_the_next_bridge(s
     assert segment.notices == []
 
 
-def test_a_vanished_disk_stops_acknowledgements_until_it_is_back(tmp_path, caplog):
-    disk = tmp_path / "disk"
-    with background_bridge(disk / "recordings") as server, Client(server.address, timeout=3) as sim:
-        shutil.rmtree(disk)
-        send_ticks(sim, range(100))
-        with pytest.raises(DeliveryError, match="Check its disk"):
-            sim.flush()
-        assert "NOT RECORDING" in caplog.text
-        disk.mkdir()
-    assert_each_once(segments(disk)[0], 100)
-
-
 @pytest.fixture
 def file(recordings):
     with background_bridge(recordings) as server, Client(server.address) as sim:
@@ -112,7 +89,7 @@ def file(recordings):
     return next(recordings.iterdir())
 
 
-def test_a_file_cut_at_any_byte_gives_its_whole_chunks(file, tmp_path):
+def test_a_file_cut_at_any_byte_gives_every_message_before_the_cut(file, tmp_path):
     whole, (original,), counts = file.read_bytes(), segments(file), []
     cut = tmp_path / "cut.mcap"
     for length in range(len(whole)):
@@ -122,9 +99,16 @@ def test_a_file_cut_at_any_byte_gives_its_whole_chunks(file, tmp_path):
         assert messages == original.messages[: len(messages)]
         assert recording.notices or all(segment.notices for segment in recording.segments())
         counts.append(len(messages))
-    assert counts == sorted(counts)
-    assert counts[-1] == len(original.messages)
-    assert max(later - earlier for earlier, later in itertools.pairwise(counts)) <= 4  # 100 ms
+    ends = [record.offset + len(record.data) for record in Scan(file) if isinstance(message_of(record), m.Numbered)]
+    assert counts[ends[0] :] == [bisect(ends, length) for length in range(ends[0], len(whole))]
+
+
+def test_zeros_that_a_power_cut_leaves_at_the_end_are_not_taken_for_messages(file, tmp_path):
+    (original,), frame = segments(file), next(r for r in Scan(file) if isinstance(message_of(r), m.Frame))
+    cut = tmp_path / "cut.mcap"
+    cut.write_bytes(file.read_bytes()[: frame.offset + len(frame.data) - 40] + bytes(4096))
+    assert segments(cut)[0].messages == original.messages[: len(segments(cut)[0].messages)]
+    assert not segments(cut)[0].of(m.Frame)
 
 
 def test_a_flipped_bit_anywhere_costs_at_most_its_chunk_and_is_noticed(file, tmp_path):
@@ -140,4 +124,6 @@ def test_a_flipped_bit_anywhere_costs_at_most_its_chunk_and_is_noticed(file, tmp
         if missing:
             costly += 1
             assert "damaged" in {notice.code for notice in segment.notices}
+        assert segment.notices or not checksums_hold(flipped)
     assert costly > len(whole) / 3
+    assert checksums_hold(file)
