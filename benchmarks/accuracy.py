@@ -1,6 +1,6 @@
 """Trains with the defaults on a folder's train/ and scores on its test/, through the command line.
 
-python benchmarks/accuracy.py FOLDER OUT [SEED]
+python -m benchmarks.accuracy FOLDER OUT [SEED]
 
 Each split is images/ with fixations.csv. OUT keeps the two datasets and the model.
 """
@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from rig import evaluate, machine, salbridge
 
+from benchmarks.rig import evaluate, machine, salbridge
 from salbridge.recorder.dataset.layout import read_dataset
 from salbridge.workflows.crossval.baselines import BlindBaseline
 from salbridge.workflows.evaluation.evaluate import score_frames

@@ -31,7 +31,8 @@ def hand_over(runner: Runner, address: str, width: int, height: int) -> np.ndarr
 
 def main() -> None:
     print(machine())
-    with tempfile.TemporaryDirectory() as scratch, serving("--record", scratch, "--model", sys.argv[1]) as address:
+    with tempfile.TemporaryDirectory() as scratch, serving("--record", scratch, "--model", sys.argv[1]) as server:
+        address = server.address
         for language in AXES:
             build_runner(language, Path(scratch, language))
         for width, height in SIZES:

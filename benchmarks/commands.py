@@ -1,184 +1,233 @@
-"""Times the client's calls and each command, small and large, beside a plain baseline in the same run.
+"""Each command on a small and a large input. They are timed as whole processes, and baselines without start-up."""
 
-python benchmarks/commands.py MODEL [VIVE_LOG]
-
-Commands are timed as whole processes, with their start-up. Baselines run inside this one, without.
-"""
-
+import itertools
+import json
+import shutil
+import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from functools import partial
 from pathlib import Path
 
+import av
 import cv2
 import msgpack
 import numpy as np
 import pandas as pd
-import torch
-import zmq
-from latency import AHEAD, FOV, HERE, street_frames
 from mcap.reader import make_reader
-from mcap.writer import Writer
-from rig import machine, median_ms, salbridge, seconds, serving
 
-from salbridge import Client, Context
+from benchmarks.latency import eager_ms
+from benchmarks.rig import COMMAND, heading, median_ms, output, peak_mb, repeat, row, salbridge, seconds, serving, timed
+from benchmarks.scoring import textbook_s
+from benchmarks.training import plain_frames_per_s
+from salbridge.bridge.messages import CONTEXTS
 from salbridge.model.inference import Model
-from salbridge.model.network.weights import stored_network
-from salbridge.model.settings import context_codes, prediction_masks
+from salbridge.model.settings import load_preset
+from salbridge.model.training.examples import usable_examples
+from salbridge.model.training.run import Start
 from salbridge.pictures import read_picture
+from salbridge.recorder.dataset.layout import read_dataset
 from salbridge.recorder.inspection import inspect_recording
 from salbridge.recorder.reading import open_recording
+from salbridge.simulator.street.scenario import scenario_files
+from salbridge.simulator.synthetic.participant import synthetic_client, synthetic_trial
+from tests.displays import monado, running, virtual_display
+from tests.rigs import eventually
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+PAPER_FRAMES = 35_000
 
 
-def row(what: str, ours: float, unit: str, baseline: str = "", theirs: float | None = None) -> None:
-    other = "" if theirs is None else f"{theirs:.3g} {unit}"
-    print(f"| {what} | {ours:.3g} {unit} | {baseline} | {other} |", flush=True)
+def python_s(*modules: str, python: tuple[str, ...] = (sys.executable,), **options: object) -> float:
+    line = [*python, "-c", f"import {', '.join(modules)}"]
+    return median_ms(lambda: subprocess.run(line, check=True, **options), 3) / 1000
 
 
-def client_calls(address: str) -> None:
-    frame = street_frames(1280, 720)[0]
-    images = {name: image for name, image in frame.items() if name != "rgb"}
-    with (
-        Client(address) as sim,
-        zmq.Context() as context,
-        context.socket(zmq.PULL) as sink,
-        context.socket(zmq.PUSH) as bare,
-    ):
-        bare.linger = 0
-        bare.connect(f"tcp://127.0.0.1:{sink.bind_to_random_port('tcp://127.0.0.1')}")
-        sim.wait_for_bridge()
-        sample = {"time_ns": 0, "direction": (0.1, 0.2, -1.0)}
-        ours = median_ms(lambda: sim.send_gaze(0, (0.1, 0.2, -1.0)), 900) * 1000
+def ready_s(*arguments: object) -> float:
+    """Until it says that it listens."""
+    timed.add(str(arguments[0]))
+    pipes, took_s = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}, []
+    for _ in range(5):
+        start_s = time.perf_counter()
+        with running(*COMMAND, *map(str, arguments), "--listen", "127.0.0.1:*", **pipes) as process:
+            next(line for line in process.stdout if "Listening on" in line)
+            took_s.append(time.perf_counter() - start_s)
+    return float(np.median(took_s))
+
+
+def track(folder: Path) -> None:
+    timed.add("track")
+    with virtual_display() as display, monado(display) as (python, env), serving("--record", folder) as server:
+        start_s = time.perf_counter()
+        with running(
+            *python, "-m", "salbridge", "track", "--connect", server.address, env=env, stderr=subprocess.DEVNULL
+        ):
+            eventually(lambda: list(folder.glob("*.mcap")))
+            took_s = time.perf_counter() - start_s
+        row("`track`, until it records", took_s, "s", "Importing pyopenxr", python_s("xr", python=python, env=env))
+
+
+def starts(model: Path) -> None:
+    heading("Starting")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, typer_s, base = Path(scratch), python_s("typer"), ("zmq", "numpy", "cv2", "aiohttp.web")
+        row("`--help`", median_ms(lambda: output("--help"), 10) / 1000, "s", "Importing typer", typer_s)
+        serve, libraries = ("serve", "--console-port", 0, "--record", folder), "Importing its libraries"
+        row("`serve`, until ready", ready_s(*serve), "s", libraries, python_s(*base))
+        row("`serve --model`", ready_s(*serve, "--model", model), "s", libraries, python_s(*base, "onnxruntime"))
         row(
-            "`send_gaze`",
-            ours,
-            "µs",
-            "msgpack and a bare send",
-            median_ms(lambda: bare.send(msgpack.packb(sample)), 900) * 1000,
+            "`check`, until it listens",
+            ready_s("check", "--out", folder / "check"),
+            "s",
+            libraries,
+            python_s(*base[:3]),
         )
-        for copy in (True, False):
-
-            def paced(send: Callable[[], object]) -> float:
-                return (
-                    float(np.median([(sim.flush(), sim.attention(0.03), seconds(send))[2] for _ in range(15)])) * 1000
-                )
-
-            ours = paced(lambda copy=copy: sim.send_frame(0, frame["rgb"], HERE, AHEAD, FOV, **images, copy=copy))
-            theirs = paced(lambda copy=copy: bare.send_multipart(list(frame.values()), copy=copy))
-            row(f"`send_frame`, four 1280×720 images, `copy={copy}`", ours, "ms", "a bare send", theirs)
-
-
-def recording_frames(address: str, folder: Path) -> None:
-    frames = street_frames(1280, 720) * 25
-
-    def record() -> None:
-        with Client(address, realtime=False) as sim:
-            for t, frame in enumerate(frames):
-                sim.send_frame(t, position=HERE, orientation=AHEAD, fov=FOV, **frame)
-
-    def write() -> None:
-        with (folder / "plain.bin").open("wb") as file:
-            writer = Writer(file)
-            writer.start()
-            channel = writer.register_channel("frames", "raw", 0)
-            for t, frame in enumerate(frames):
-                writer.add_message(channel, t, b"".join(image.tobytes() for image in frame.values()), t)
-            writer.finish()
-
-    row(
-        f"Record {len(frames)} such frames through `serve`",
-        seconds(record),
-        "s",
-        "mcap's writer: no socket, no fsync",
-        seconds(write),
-    )
+        row("`keys`", salbridge("keys", "--out", folder / "keys"), "s", libraries, python_s("typer", "zmq", "yaml"))
+        row("`template`", salbridge("template", "plan", "--out", folder / "a.yaml"), "s", "Importing typer", typer_s)
+        row("`doctor`", salbridge("doctor", "--record", folder), "s", "Importing torch", python_s("torch"))
+        track(folder / "track")
 
 
 def read_with_mcap(folder: Path) -> list[dict]:
     headers = []
-    for path in folder.iterdir():
+    for path in folder.glob("*.mcap"):
         with path.open("rb") as file:
             messages = make_reader(file, validate_crcs=True).iter_messages()
             headers += [msgpack.unpackb(message.data).get("header", {}) for *_, message in messages]
     return headers
 
 
-def study(folder: Path, model: str, trials: int) -> None:
-    recordings, dataset = folder / "recordings", folder / "dataset"
-    with serving("--record", recordings) as address:
-        took = sum(salbridge("simulate", "--connect", address, "--seed", 50 + n, "--speed", 0) for n in range(trials))
-    found = inspect_recording(open_recording(recordings))
-    size = f"{found.frames} frames"
-    row(f"`simulate --speed 0`, {size}", took, "s", "real time", found.duration_s)
-    with serving("--record", folder / "again") as address:
-        took = salbridge("replay", recordings, "--connect", address, "--speed", 0)
-    row(f"`replay --speed 0`, {size}", took, "s", "real time", found.duration_s)
-    theirs = seconds(lambda: read_with_mcap(recordings))
-    row(f"`inspect`, {size}", salbridge("inspect", recordings), "s", "mcap's reader and msgpack", theirs)
-    theirs = seconds(lambda: pd.json_normalize(read_with_mcap(recordings)).to_csv(folder / "plain.csv"))
-    row(
-        f"`export`, {size}",
-        salbridge("export", recordings, "--out", folder / "csv"),
-        "s",
-        "the same, then pandas",
-        theirs,
+def record(folder: Path, trials: int) -> None:
+    """Scenarios and contexts in turn, by three participants, on seeds that nothing else uses."""
+    scenarios, contexts = itertools.cycle(scenario_files()), itertools.cycle(CONTEXTS)
+    with serving("--record", folder) as server, synthetic_client(server.address) as client:
+        for n in range(trials):
+            list(synthetic_trial(client, next(scenarios), 8100 + n, f"synthetic-{n % 3}", next(contexts), speed=0))
+
+
+def imwrite_s(dataset: Path, most: int = 1200) -> float:
+    paths = sorted(dataset.glob("*/*.png"), key=lambda path: path.name)
+    some = np.random.default_rng(0).choice(paths, min(most, len(paths)), replace=False)
+    pictures = (read_picture(path, cv2.IMREAD_UNCHANGED) for path in some)
+    plain = str(dataset.parent / "plain.png")
+    return sum(seconds(partial(cv2.imwrite, plain, picture)) for picture in pictures) * len(paths) / len(some)
+
+
+def encode_s(dataset: Path) -> float:
+    took_s = 0.0
+    with av.open(dataset.parent / "plain.mp4", "w") as video:
+        stream = video.add_stream("h264", 3)
+        stream.width, stream.height = 640, 480
+        for path in sorted(dataset.glob("images/*")):
+            frame = av.VideoFrame.from_ndarray(read_picture(path), "rgb24")
+            took_s += seconds(lambda frame=frame: video.mux(stream.encode(frame)))
+        return took_s + seconds(lambda: video.mux(stream.encode()))
+
+
+def recordings(folder: Path, model: Path, trials: int) -> None:
+    source, dataset, outs = folder / "recordings", folder / "dataset", (folder / str(n) for n in itertools.count())
+    record(source, trials)
+    found = inspect_recording(open_recording(source))
+
+    def time_it(command: str, *arguments: object, baseline: str, theirs: float) -> None:
+        name, *options = command.split()
+        row(f"`{command}`, {found.frames} frames", salbridge(name, *arguments, *options), "s", baseline, theirs)
+
+    with serving("--record", next(outs)) as server:
+        time_it("replay --speed 0", source, "--connect", server.address, baseline="Real time", theirs=found.duration_s)
+    time_it("inspect", source, baseline="mcap's reader and msgpack", theirs=seconds(lambda: read_with_mcap(source)))
+    tables = {"baseline": "The same, then pandas"}
+    tables["theirs"] = seconds(lambda: pd.json_normalize(read_with_mcap(source)).to_csv(next(outs)))
+    time_it("export --format csv", source, "--out", next(outs), **tables)
+    time_it("analyse", source, "--out", next(outs), **tables)
+    took_s = salbridge("dataset", source, "--out", dataset)
+    row(f"`dataset`, {found.frames} frames", took_s, "s", "Only `cv2.imwrite` of its pictures", imwrite_s(dataset))
+    time_it(
+        "export --format mp4", source, "--out", next(outs), baseline="Only PyAV's encoding", theirs=encode_s(dataset)
     )
-    took, theirs = salbridge("dataset", recordings, "--out", dataset), 0.0
-    for path in dataset.glob("*/*.png"):
-        picture = read_picture(path, cv2.IMREAD_UNCHANGED)
-        theirs += seconds(lambda picture=picture: cv2.imwrite(str(folder / "plain.png"), picture))
-    row(f"`dataset`, {size}", took, "s", "only `cv2.imwrite` of its pictures", theirs)
-    took = salbridge("predict", model, dataset / "images", "--out", folder / "maps")
-    row(
-        f"`predict`, {size}",
-        took,
-        "s",
-        "20 eager passes a frame, from one timed frame",
-        eager_ms(model) * found.frames / 1000,
+    for kind in ("rerun", "share"):
+        time_it(f"export --format {kind}", source, "--out", next(outs), baseline="Real time", theirs=found.duration_s)
+    eager_s = eager_ms(model) * found.frames / 1000
+    time_it("predict", model, dataset / "images", "--out", next(outs), baseline="20 eager passes", theirs=eager_s)
+    plain_s = textbook_s(dataset, maps := next(outs))
+    time_it("evaluate", dataset, "--maps", maps, baseline="Textbook formulas", theirs=plain_s)
+    time_it("evaluate", dataset, "--model", model, baseline="The same, and eager passes", theirs=plain_s + eager_s)
+    examples = usable_examples(read_dataset(dataset), False)
+    epoch_s = len(examples) / plain_frames_per_s(examples, load_preset("live"), Start())
+    time_it("train --epochs 2", dataset, "--out", next(outs), baseline="A plain PyTorch loop", theirs=2 * epoch_s)
+    options = "crossval --epochs 1 --ablation no_sampling"
+    time_it(
+        options,
+        dataset,
+        "--out",
+        next(outs),
+        baseline="The same, and textbook scores",
+        theirs=2 * epoch_s + 4 * plain_s,
     )
+    plain_s = seconds(lambda: read_with_mcap(source))
+    time_it("withdraw synthetic-0 --yes", "--record", source, baseline="mcap's reader and msgpack", theirs=plain_s)
 
 
-def eager_ms(model: str) -> float:
-    network = stored_network(Path(model))
-    image = torch.zeros(1, network.shape.height, network.shape.width, 3, dtype=torch.uint8)
-    context, masks = (
-        torch.from_numpy(context_codes(Context())),
-        torch.from_numpy(prediction_masks(network.shape, network.mask_channels, 0)),
-    )
-    with torch.inference_mode():
-        return median_ms(
-            lambda: [network(image, context, torch.zeros(1, 9), mask) for mask in masks.split(1, dim=1)], 5
-        )
+def imports(folder: Path) -> None:
+    for name, logs, separator in (("a Vive log", ["vive/TESTNA15*"], ";"), ("five Quest logs", ["quest/user*"], ",")):
+        paths = [path for pattern in logs for path in DATA.glob(pattern)]
+        (source := folder / name).mkdir()
+        for path in paths:
+            shutil.copy(path, source)
+        theirs = seconds(lambda paths=paths, separator=separator: [pd.read_csv(path, sep=separator) for path in paths])
+        row(f"`import`, {name}", salbridge("import", source, "--out", source / "out"), "s", "Only `read_csv`", theirs)
+    photos = DATA / "osie" / "train"
+    took_s = salbridge("import", photos, "--out", folder / "photos")
+    row("`import`, 500 photos", took_s, "s", "Only `cv2.imwrite` of its maps", imwrite_s(folder / "photos"))
 
 
-def main(model: str, log: str | None = None) -> None:
-    print(f"{machine()}\n\n| What | salbridge | Baseline | |\n|---|--:|---|--:|")
-    row("`--help`", min(salbridge("--help") for _ in range(5)), "s")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        with serving("--record", folder / "calls") as address:
-            client_calls(address)
-            recording_frames(address, folder)
-        loaded, rgb = Model(model), street_frames(1280, 720)[0]["rgb"]
+def street(folder: Path, model: Path) -> None:
+    for width in (320, 1280):
+        with serving("--record", folder / str(width)) as server:
+            options = "--connect", server.address, "--seed", 813, "--speed", 0, "--width", width
+            took_s = salbridge("simulate", *options)
+        real_s = inspect_recording(open_recording(folder / str(width))).duration_s
+        row(f"`simulate --speed 0`, {width} px wide", took_s, "s", "Real time", real_s)
+    loaded, rgb = Model(model), np.zeros((720, 1280, 3), np.uint8)
+    row("`Model.predict`, 1280×720", median_ms(lambda: loaded.predict(rgb)), "ms", "20 eager passes", eager_ms(model))
+    for count in (2, 24):
+        start_s, out = time.perf_counter(), folder / f"walk-{count}"
+        output("walk", "--model", model, "--episodes", count, "--seed", 8100, "--out", out)
+        real_s = pd.read_csv(out / "episodes.csv").duration_s.sum()
+        row(f"`walk`, {count} episodes", time.perf_counter() - start_s, "s", "Real time", real_s)
+    for people in (4, 48):
+        options = "gaps", "--model", model, "--people", people, "--seed", 8100
         row(
-            "`Model.predict`, 1280×720",
-            median_ms(lambda: loaded.predict(rgb)),
-            "ms",
-            "20 eager passes",
-            eager_ms(model),
+            f"`gaps`, {people} people", salbridge(*options), "s", "With one worker", salbridge(*options, "--workers", 1)
         )
-        if log:
-            theirs = seconds(lambda: pd.read_csv(log, sep=";"))
-            row(
-                "`import`, a Vive log",
-                salbridge("import", log, "--out", folder / "log"),
-                "s",
-                "only `pandas.read_csv`",
-                theirs,
-            )
-        for trials in (1, 12):
-            study(folder / str(trials), model, trials)
 
 
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) in (2, 3) else __doc__)
+def main(model: Path) -> None:
+    heading("Commands")
+    with tempfile.TemporaryDirectory() as scratch:
+        imports(Path(scratch))
+        street(Path(scratch), model)
+        for trials in (3, 12):
+            recordings(Path(scratch, f"{trials} trials"), model, trials)
+
+
+def demo(folder: Path) -> Path:
+    """Its model is the one that the other parts use."""
+    took_s = salbridge("demo", "--out", folder)
+    heading("The whole loop")
+    real_s = json.loads(output("inspect", folder / "recordings", "--json"))["duration_s"]
+    row("`demo`", took_s, "s", "Its recordings in real time", real_s)
+    return folder / "model"
+
+
+def paper(_: Path) -> None:
+    """A dataset as large as the paper's. It needs 40 GB."""
+    print()
+    with tempfile.TemporaryDirectory() as scratch:
+        record(source := Path(scratch, "source"), 12)
+        for frames in (PAPER_FRAMES // 35, PAPER_FRAMES):
+            repeat(source, copies := Path(scratch, f"{frames}"), frames, one_trial=False)
+            most_mb, took_s = peak_mb("dataset", copies, "--out", out := Path(scratch, f"{frames} built"))
+            built = json.loads((out / "dataset.json").read_bytes())["frames"]
+            print(f"`dataset`: {built} frames in {took_s:.0f} s, {built / took_s:.0f} a second, in {most_mb:.0f} MB.")

@@ -33,7 +33,8 @@ def run(address: str, settings: dict[str, str], width: int) -> tuple[int, int]:
 
 def main() -> None:
     print(f"{machine()}\n\n| Compositor | Recorded width | Shown | Missed |\n|---|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder, serving("--record", folder) as address:
+    with tempfile.TemporaryDirectory() as folder, serving("--record", folder) as server:
+        address = server.address
         for name, settings in COMPOSITORS.items():
             for width in (32, 640):
                 print("| {} | {} | {} | {} |".format(name, width, *run(address, settings, width)), flush=True)

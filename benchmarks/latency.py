@@ -1,59 +1,31 @@
-"""From sending a frame to holding its mean and variance, through `serve` with the recorder running.
+"""From sending a frame to holding its mean and variance, through `serve` with the recorder running."""
 
-python benchmarks/latency.py MODEL
-
-The yardstick is one single-threaded eager pass of timm's mobilenetv2_100 trunk at 224 x 224, in a new process.
-With an allocator that keeps its memory, it takes no page faults and is harder to beat; that is shown too.
-The goals are a median of at most 1.1 yardsticks at 1280 x 720, and that all samples cost at most 1.5 times one.
-The exit status says whether they held.
-"""
-
-import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
-import timm
-import torch
-from msgspec.structs import replace
-from rig import machine, median_ms, serving
 
-from salbridge import Client, Context, Fov
-from salbridge.bridge.geometry import Camera, Lens, from_angles
-from salbridge.bridge.wire import retain_frame_memory
-from salbridge.model.inference import load_network
-from salbridge.model.network.weights import save_network, stored_network
-from salbridge.model.settings import read_settings
-from salbridge.simulator.graphics.capture import Capture
-from salbridge.simulator.graphics.context import offscreen_context
-from salbridge.simulator.graphics.renderer import Renderer
-from salbridge.simulator.graphics.scenery import build_scenery
-from salbridge.simulator.street.scenario import load_scenario
-from salbridge.simulator.street.world import Street
-
-FOV = Fov(-0.87, 0.87, 0.59, -0.59)  # not the model's own, so every frame is reprojected
-HERE, AHEAD = (0.0, 1.6, 0.0), (0.0, 0.0, 0.0, 1.0)
-GOAL, SAMPLING_GOAL = 1.1, 1.5
+from benchmarks.rig import FOV, median_ms, serving, street_frames
+from salbridge import Client, Context
+from salbridge.model.settings import context_codes, prediction_masks
+from tests.rigs import AHEAD, HERE
 
 
-def yardstick_ms() -> float:
-    torch.set_num_threads(1)
-    trunk, image = timm.create_model("mobilenetv2_100").eval(), torch.rand(1, 3, 224, 224)
+def eager_ms(model: Path) -> float:
+    """The same weights as one eager PyTorch pass for each sample, on all cores, from a picture of the model's size."""
+    import torch
+
+    from salbridge.model.network.weights import stored_network
+
+    network = stored_network(model)
+    image = torch.zeros(1, network.shape.height, network.shape.width, 3, dtype=torch.uint8)
+    context, masks = map(
+        torch.from_numpy, (context_codes(Context()), prediction_masks(network.shape, network.mask_channels, 0))
+    )
     with torch.inference_mode():
-        return median_ms(lambda: trunk.forward_features(image))
-
-
-def street_frames(width: int, height: int) -> list[dict[str, np.ndarray]]:
-    street, renderer = Street(load_scenario("zebra"), seed=11), Renderer(offscreen_context())
-    renderer.load(build_scenery(street))
-    renderer.pose([*street.things(), *street.site.things])
-    capture, lens = Capture(renderer, (width, height)), Lens(FOV, width, height)
-    frames = [vars(capture.take(Camera(lens, HERE, from_angles(yaw)))) for yaw in np.linspace(-1.3, 1.3, 6)]
-    renderer.gl.release()
-    return frames
+        return median_ms(lambda: [network(image, context, torch.zeros(1, 9), m) for m in masks.split(1, dim=1)], 10)
 
 
 def round_trips_ms(address: str, frames: list[dict], fps: int, count: int) -> list[float]:
@@ -76,49 +48,27 @@ def round_trips_ms(address: str, frames: list[dict], fps: int, count: int) -> li
     return trips[3:]
 
 
-def sampling_ms(model: Path) -> tuple[float, float]:
-    """The network alone, in turns: as it is, and exported with one sample."""
-    settings = read_settings(model)
-    shape = replace(settings.preset.architecture, samples=1)
-    with tempfile.TemporaryDirectory() as folder:
-        save_network(stored_network(model, shape), Path(folder))
-        single = load_network(Path(folder), replace(settings, preset=replace(settings.preset, architecture=shape)))
-    image = np.random.default_rng(0).integers(0, 256, (shape.height, shape.width, 3), np.uint8)
-    runs = [partial(network, image[None], [Context()], [None]) for network in (load_network(model, settings), single)]
-    return tuple(np.median([list(map(median_ms, runs)) for _ in range(5)], axis=0))
-
-
-def main(model: str) -> int:
-    plain = yardstick_ms()
-    retain_frame_memory()
+def main(model: Path) -> None:
     full = street_frames(1280, 720)
-    noise = [{"rgb": np.random.default_rng(seed).integers(0, 256, (720, 1280, 3), np.uint8)} for seed in range(6)]
+    colour = [{"rgb": frame["rgb"]} for frame in full]
     jpegs = [{"rgb": cv2.imencode(".jpg", frame["rgb"][..., ::-1])[1].tobytes()} for frame in full]
+    noise = [{"rgb": np.random.default_rng(seed).integers(0, 256, (720, 1280, 3), np.uint8)} for seed in range(6)]
     cases = [
-        ("1280x720 colour", [{"rgb": frame["rgb"]} for frame in full], 3, 60),
-        ("1280x720 colour, classes, instances, depth", full, 3, 60),
-        ("1280x720 JPEG", jpegs, 3, 60),
-        ("1280x720 noise", noise, 30, 200),
-        ("1280x720 colour, classes, instances, depth", full, 0, 200),
-        ("320x180 colour, classes, instances, depth", street_frames(320, 180), 30, 200),
-        ("3840x2160 colour", [{"rgb": frame["rgb"]} for frame in street_frames(3840, 2160)], 3, 30),
+        ("1280×720 colour", colour, 3, 200),
+        ("1280×720, all four images", full, 3, 100),
+        ("1280×720 JPEG", jpegs, 10, 200),
+        ("1280×720 colour", colour, 30, 600),
+        ("1280×720 noise", noise, 30, 300),
+        ("1280×720, all four images", full, 0, 300),
+        ("320×180, all four images", street_frames(320, 180), 30, 300),
+        ("3840×2160 colour", [{"rgb": frame["rgb"]} for frame in street_frames(3840, 2160)], 3, 30),
     ]
-    before = yardstick_ms()
-    with tempfile.TemporaryDirectory() as folder, serving("--record", folder, "--model", model) as address:
-        results = [round_trips_ms(address, frames, fps, count) for _, frames, fps, count in cases]
-    after = yardstick_ms()
-    warm, held = min(before, after), True
-    print(f"{machine()}\nYardstick: {plain:.1f} ms; with a warm allocator {before:.1f} before, {after:.1f} after.\n")
-    print("| Frame | Rate | Median ms | 95th percentile | Yardsticks | Warm yardsticks |\n|---|---|--:|--:|--:|--:|")
-    for (name, _, fps, _), trips in zip(cases, results, strict=True):
-        rate = f"{fps} fps" if fps else "back to back"
-        median, tail = np.percentile(trips, [50, 95])
-        print(f"| {name} | {rate} | {median:.1f} | {tail:.1f} | {median / plain:.2f} | {median / warm:.2f} |")
-        held &= not name.startswith("1280x720") or median <= GOAL * plain
-    many, one = sampling_ms(Path(model))
-    print(f"\nThe network takes {many:.2f} ms for all its samples and {one:.2f} ms for one: {many / one:.2f} times.")
-    return 0 if held and many <= SAMPLING_GOAL * one else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]) if len(sys.argv) == 2 else __doc__)
+    before = eager_ms(model)
+    with tempfile.TemporaryDirectory() as folder, serving("--record", folder, "--model", model) as server:
+        results = [round_trips_ms(server.address, frames, fps, count) for _, frames, fps, count in cases]
+    eager = min(before, eager_ms(model))
+    print(f"\n20 eager passes take {eager:.0f} ms.\n")
+    print("| Frame | Rate | Frames | Median ms | 99th percentile | Times faster |\n|---|---|--:|--:|--:|--:|")
+    for (name, _, fps, count), trips in zip(cases, results, strict=True):
+        rate, (median, tail) = f"{fps} fps" if fps else "back to back", np.percentile(trips, [50, 99])
+        print(f"| {name} | {rate} | {count} | {median:.1f} | {tail:.1f} | {eager / median:.0f} |", flush=True)

@@ -1,6 +1,6 @@
 """Cross-validates context and head motion on synthetic participants. It shows only that the mechanisms work.
 
-python benchmarks/mechanisms.py OUT [OPTIONS OF crossval]
+python -m benchmarks.mechanisms OUT [OPTIONS OF crossval]
 
 Each participant walks once in each of the four contexts. The live preset runs at half its size, for four epochs.
 OUT keeps the dataset and the report.
@@ -13,8 +13,8 @@ from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
-from rig import COMMAND, salbridge
 
+from benchmarks.rig import COMMAND, salbridge
 from salbridge.bridge.messages import CONTEXTS
 from salbridge.model.settings import load_preset
 from salbridge.simulator.synthetic.participant import synthetic_client, synthetic_trial

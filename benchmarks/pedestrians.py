@@ -1,13 +1,12 @@
 """Closed-loop pedestrians: their speed, the gaps that they take, and what they miss.
 
-python benchmarks/pedestrians.py MODEL [speed] [gaps] [attention] [search]
+python -m benchmarks.pedestrians MODEL [speed] [gaps] [attention] [search]
 """
 
 import csv
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,8 +16,8 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 from msgspec.structs import replace
-from rig import COMMAND, machine, seconds, serving
 
+from benchmarks.rig import machine, output, seconds, serving
 from salbridge.bridge.geometry import Camera
 from salbridge.bridge.messages import CONTEXTS
 from salbridge.model.inference import Model
@@ -33,10 +32,6 @@ from salbridge.simulator.street.world import Street
 from salbridge.workflows.walk.jobs import Job
 
 UNSEEN_SEED = 50_000
-
-
-def output(*arguments: object) -> str:
-    return subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
 
 
 def table(*arguments: object) -> list[dict[str, str]]:
@@ -78,7 +73,8 @@ def speed(model: Path) -> None:
                 steps += 1
         print(f"The environment: {steps / (time.perf_counter() - start_s):.0f} steps a second, with resets")
     del os.environ["LP_NUM_THREADS"]
-    with tempfile.TemporaryDirectory() as folder, serving("--model", model, "--record", folder) as address:
+    with tempfile.TemporaryDirectory() as folder, serving("--model", model, "--record", folder) as server:
+        address = server.address
         for count in (0, 16, 24, 32):
             start_s, said = time.perf_counter(), output("simulate", "--connect", address, "--pedestrians", count)
             print(f"Live with {count}: {time.perf_counter() - start_s:.1f} s; {re.findall('[0-9]+', said)[1:]}")

@@ -1,19 +1,12 @@
-"""The time that `evaluate` takes as a whole process, beside the metrics' textbook formulas in numpy and scipy.
+"""The baseline for `evaluate`: eight of its ten metrics by their textbook formulas, in numpy and scipy."""
 
-python benchmarks/scoring.py MODEL DATASET...
-
-The baseline leaves out AUC-Borji and oSIM, has no start-up, and is scaled from at most 40 frames.
-"""
-
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-from rig import machine, salbridge, seconds
 from scipy.ndimage import gaussian_filter
 from scipy.stats import mannwhitneyu
 
+from benchmarks.rig import seconds
 from salbridge.attention.maps import resize_map
 from salbridge.recorder.dataset.layout import Example, read_dataset
 from salbridge.workflows.evaluation.map_files import map_stem
@@ -37,23 +30,12 @@ def textbook(path: Path, example: Example, others: np.ndarray) -> list[float]:
     ]
 
 
-def row(model: str, dataset: str, maps: Path) -> str:
-    examples, rng = [each for each in read_dataset(Path(dataset)).examples if each.has_gaze], np.random.default_rng(0)
+def textbook_s(dataset: Path, maps: Path) -> float:
+    """For random maps, which it leaves in `maps`. It is scaled from at most 40 frames."""
+    examples, rng = [each for each in read_dataset(dataset).examples if each.has_gaze], np.random.default_rng(0)
     paths = [maps / f"{map_stem(each)}.npy" for each in examples]
+    maps.mkdir()
     for path in paths:
         np.save(path, rng.random((64, 80), np.float32))
     others, some = np.concatenate([each.fixations / each.size for each in examples]), min(40, len(examples))
-    plain_s = seconds(lambda: list(map(textbook, paths[:some], examples, [others] * some))) * len(examples) / some
-    maps_s, model_s = (salbridge("evaluate", dataset, *source) for source in (("--maps", maps), ("--model", model)))
-    return f"| {dataset}, {len(examples)} frames | {maps_s:.1f} s | {plain_s:.1f} s | {model_s:.1f} s |"
-
-
-def main(model: str, *datasets: str) -> None:
-    print(f"{machine()}\n\n| Dataset | `--maps` | Baseline | `--model` |")
-    for dataset in datasets:
-        with tempfile.TemporaryDirectory() as maps:
-            print(row(model, dataset, Path(maps)))
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 2 else __doc__)
+    return seconds(lambda: list(map(textbook, paths[:some], examples, [others] * some))) * len(examples) / some

@@ -1,6 +1,6 @@
 """Trains on labels as sparse as a pedestrian's, with several losses and widths, and scores on all observers.
 
-python benchmarks/sparse.py FOLDER
+python -m benchmarks.sparse FOLDER
 
 Each training photo keeps three successive fixations of one observer, as wide as 1 degree is in a view of 100.
 "Held out" is the NSS on the photos of train/ that training validates on: choose by that, not by the test.
@@ -18,8 +18,8 @@ import numpy as np
 import pandas as pd
 from accuracy import centre_bias, row
 from msgspec.structs import replace
-from rig import evaluate, machine, salbridge
 
+from benchmarks.rig import evaluate, machine, salbridge
 from salbridge.model.inference import Model
 from salbridge.model.settings import Loss, load_preset
 from salbridge.model.training.examples import split

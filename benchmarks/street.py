@@ -1,12 +1,11 @@
 """Times drawing the street with all four images, beside an empty square, which costs only the pixels.
 
-python benchmarks/street.py
+python -m benchmarks.street
 """
 
 import sys
 
-from rig import machine, median_ms
-
+from benchmarks.rig import machine, median_ms
 from salbridge.bridge.geometry import Camera, from_angles
 from salbridge.simulator.graphics.capture import Capture, wide_lens
 from salbridge.simulator.graphics.context import offscreen_context

@@ -1,6 +1,6 @@
 """The speed and memory of training, on a dataset whose rows are repeated up to FRAMES.
 
-python benchmarks/training.py DATASET FRAMES PRESET [ENCODER_WEIGHTS]
+python -m benchmarks.training DATASET FRAMES PRESET [ENCODER_WEIGHTS]
 
 It runs one epoch. The baseline is a plain PyTorch loop over the same network: it decodes the files for each batch,
 trains every layer, and uses 32 bits and the default memory layout. Peak memory is as Linux counts it.
@@ -16,8 +16,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from rig import machine, seconds
 
+from benchmarks.rig import machine, seconds
 from salbridge.model.settings import Preset, load_preset
 from salbridge.model.training.examples import usable_examples
 from salbridge.model.training.losses import weighted_loss

@@ -1,6 +1,6 @@
 """Whether the variance tells where a model errs, and which pictures are strange to it.
 
-python benchmarks/uncertainty.py MODEL DATASET [FOLDER...]
+python -m benchmarks.uncertainty MODEL DATASET [FOLDER...]
 
 DATASET holds unseen photos like those that MODEL learnt from. Each FOLDER holds pictures of another kind.
 """

@@ -1,0 +1,99 @@
+"""The network in ONNX Runtime and OpenVINO, in 32, 16 and 8 bits: its time, and what each does to accuracy.
+
+python -m benchmarks.runtimes MODEL DATASET
+
+It needs `pip install openvino nncf`. The 8-bit networks are calibrated on every third of DATASET's frames.
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from onnxruntime import quantization
+
+from benchmarks.rig import machine, seconds
+from salbridge.attention.maps import resize_map
+from salbridge.model.framing import Framing
+from salbridge.model.settings import ONNX, context_codes, prediction_masks, read_settings
+from salbridge.pictures import read_picture
+from salbridge.recorder.dataset.layout import Example, read_dataset
+
+Inputs = dict[str, np.ndarray]
+
+
+def session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 2
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def runtimes(model: Path, calibration: list[Inputs]) -> Iterator[tuple[str, Callable[[Inputs], list[np.ndarray]]]]:
+    sys.modules["openvino_telemetry"] = None  # or both would report their use
+    import nncf
+    import openvino
+
+    class Reader(quantization.CalibrationDataReader):
+        rest = iter(calibration)
+
+        def get_next(self) -> Inputs | None:
+            return next(self.rest, None)
+
+    with tempfile.TemporaryDirectory() as folder:
+        kinds = {"activation_type": quantization.QuantType.QUInt8, "op_types_to_quantize": ["Conv"]}
+        quantization.quantize_static(model / ONNX, small := Path(folder, ONNX), Reader(), per_channel=True, **kinds)
+        for name, each in (("float32", session(model / ONNX)), ("int8", session(small))):
+            yield f"ONNX Runtime, {name}", lambda inputs, each=each: each.run(None, inputs)
+    core = openvino.Core()
+    whole = core.read_model(model / ONNX)
+    whole.reshape({name: value.shape for name, value in calibration[0].items()})
+    small = nncf.quantize(whole.clone(), nncf.Dataset(calibration), preset=nncf.QuantizationPreset.MIXED)
+    for name, graph, precision in (("float32", whole, "f32"), ("bfloat16", whole, "bf16"), ("int8", small, "f32")):
+        settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": 2}
+        request = core.compile_model(graph, "CPU", settings).create_infer_request()
+        yield f"OpenVINO, {name}", lambda inputs, request=request: list(request.infer(inputs).values())
+
+
+def nss(mean: np.ndarray, example: Example) -> float:
+    values = resize_map(mean[0], *example.size)
+    return float((values[tuple(example.fixations.astype(int).T[::-1])].mean() - values.mean()) / values.std())
+
+
+def main(model: str, dataset: str) -> None:
+    settings, examples = (
+        read_settings(Path(model)),
+        [each for each in read_dataset(Path(dataset)).examples if each.has_gaze][:100],
+    )
+    shape, wanted = (
+        settings.preset.architecture,
+        {each.name: each.shape for each in session(Path(model, ONNX)).get_inputs()},
+    )
+    fixed = {
+        "masks": prediction_masks(shape, wanted["masks"][2], settings.seed),
+        "motion": np.zeros((1, 9), np.float32),
+    }
+    fixed = {name: value for name, value in fixed.items() if name in wanted}
+    images = (Framing().image(read_picture(each.files["images"]), shape.width, shape.height) for each in examples)
+    frames = [
+        fixed | {"image": image[None], "context": context_codes(each.context)}
+        for image, each in zip(images, examples, strict=True)
+    ]
+    lines, exact = [], None
+    for name, run in runtimes(Path(model), frames[::3]):
+        means = np.array([run(frame)[0].copy() for frame in frames])
+        exact = means if exact is None else exact
+        busy_ms, rested_ms = (
+            1000 * np.median([(time.sleep(pause_s), seconds(lambda f=f, run=run: run(f)))[1] for f in frames[:count]])
+            for pause_s, count in ((0, 100), (1 / 3, 25))
+        )
+        score, error = np.mean(list(map(nss, means, examples))), np.abs(means - exact).max()
+        lines.append(f"| {name} | {busy_ms:.2f} | {rested_ms:.2f} | {score:.3f} | {error:.4f} |")
+    print(f"{machine()}\n\n| | Back to back, ms | At 3 fps | NSS | Largest change of a mean |", *lines, sep="\n")
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 3 else __doc__)
