@@ -5,12 +5,15 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import starmap
+
+import msgspec
 
 from salbridge.bridge import messages as m
 from salbridge.bridge.wire import Bytes
 from salbridge.errors import InputError
 from salbridge.recorder.chunks import Scan
-from salbridge.recorder.reading import File, Recording, Segment, entry_of, message_of, read_segment
+from salbridge.recorder.reading import File, Notice, Recording, Segment, entry_of, message_of, notices_of, read_segment
 from salbridge.recorder.seats import Tracking, tracking_for
 
 Played = tuple[m.Numbered, Callable[[], Sequence[Bytes]]]
@@ -41,8 +44,8 @@ class Playback:
 
     def __init__(self, files: Sequence[File], recording: Recording) -> None:
         self.files, self.hello, self.trial, self._recording = files, files[0].hello, files[0].preamble.trial, recording
-        self.scans: list[Scan] = []
-        """Those of the last `messages`."""
+        self._scans: list[Scan] = []
+        self._lost, self._causes = 0, set[str]()
 
     @cached_property
     def span_ns(self) -> tuple[int, int]:
@@ -78,15 +81,10 @@ class Playback:
 
     def tracked_window(self, start_ns: int, end_ns: int) -> tuple[Segment, Tracking]:
         segment = self.window(start_ns, end_ns)
-        if segment.of(m.Gaze) or not (tracker := self.tracker):
-            return segment, Tracking(
-                segment.of(m.Head),
-                segment.of(m.Gaze),
-                self.hello.gaze_delay_ms,
-                self.hello.synthetic,
-                self.hello.stream,
-            )
-        head = segment.of(m.Head) or [each for each in tracker.head if start_ns <= each.time_ns <= end_ns]
+        own = tracking_for(segment, Recording([], []))  # a window is too short to join a tracker's clock
+        if own.gaze or not (tracker := self.tracker):
+            return segment, own
+        head = own.head or [each for each in tracker.head if start_ns <= each.time_ns <= end_ns]
         return segment, replace(
             tracker, head=head, gaze=[each for each in tracker.gaze if start_ns <= each.time_ns <= end_ns]
         )
@@ -120,19 +118,45 @@ class Playback:
         return segment
 
     def _own(self, from_ns: int | None) -> Iterator[Played]:
-        def numbered(scan: Scan) -> Iterator[Played]:
-            return ((each, entry_of(r).unpacked) for r in scan if isinstance(each := message_of(r), m.Numbered))
+        """A gap counts only for the numbers that no overlapping file holds."""
 
-        self.scans = [scan for _, scan in self._scans_from(from_ns)]
+        def numbered(file: File, scan: Scan) -> Iterator[tuple[int, Played]]:
+            for record in scan:
+                if isinstance(message := message_of(record), m.Numbered):
+                    yield file.preamble.first_seq, (message, entry_of(record).unpacked)
+
+        def missing(start: int, stop: int) -> Iterator[Played]:
+            if 0 < start < stop and (from_ns is None or time_ns >= from_ns):
+                self._lost += stop - start
+                why = stated if stated and stated.last_seq >= start else m.Gap(time_ns=0, reason="dropped")
+                yield msgspec.structs.replace(why, time_ns=time_ns, count=stop - start), tuple
+
+        scans = self._scans_from(from_ns)
+        self._scans, self._lost, self._causes = [scan for _, scan in scans], 0, set()
         next_seq = self.files[0].preamble.first_seq if from_ns is None else 0
-        for message, parts in heapq.merge(*map(numbered, self.scans), key=lambda played: played[0].seq):
-            if message.last_seq < next_seq:
-                continue
-            if 0 < next_seq < message.seq and self.trial:
-                yield m.Gap(time_ns=message.time_ns, count=message.seq - next_seq, reason="dropped"), tuple
-            next_seq = message.last_seq + 1
-            if from_ns is None or message.time_ns >= from_ns:
-                yield message, parts
+        stated: m.Gap | None = None
+        time_ns = self.trial.time_ns if self.trial else 0
+        for first_seq, (message, parts) in heapq.merge(*starmap(numbered, scans), key=lambda each: each[1][0].seq):
+            yield from missing(next_seq if self.trial else max(next_seq, first_seq), message.seq)
+            if isinstance(message, m.Gap) and message.reason != "unrecorded":
+                stated, next_seq = message, max(next_seq, message.seq)
+                self._causes.add(message.detail or "dropped by the client")
+            elif message.last_seq >= next_seq:
+                next_seq, time_ns = message.last_seq + 1, message.time_ns if isinstance(message, _TIMED) else time_ns
+                if not isinstance(message, m.Gap) and (from_ns is None or message.time_ns >= from_ns):
+                    yield message, parts
+        yield from missing(next_seq, stated.last_seq + 1 if stated else 0)
+
+    def notices(self) -> list[Notice]:
+        """Of what the last `messages` went through, in `inspect`'s words."""
+        title = Segment(self.hello, self.trial).title
+        found = [notice for scan in self._scans for notice in notices_of(scan)]
+        if self.trial and self.files[0].preamble.first_seq > self.trial.seq:
+            found.append(Notice("incomplete", f"{title} begins in a file that is not among these"))
+        if self._lost:
+            why = "; ".join(sorted(self._causes)[:3]) or "a file is damaged or missing"
+            found.append(Notice("lost", f"{title}: {self._lost} messages lost ({why})"))
+        return found + (self.tracker.notices if self.tracker else [])
 
     def messages(self, from_ns: int | None = None) -> Iterator[Played]:
         """In the order sent, without the trial's start, and with gaps for what was lost. The trial's end comes last."""
@@ -147,7 +171,7 @@ class Playback:
             message = played[0]
             if isinstance(message, m.TrialEnd):
                 ends.append(played)
-            elif not isinstance(message, m.TrialStart | m.Unknown) and getattr(message, "reason", "") != "unrecorded":
+            elif not isinstance(message, m.TrialStart | m.Unknown):
                 yield played
         yield from ends
 

@@ -10,8 +10,11 @@ from salbridge.bridge.geometry import Camera
 from salbridge.model.inference import Model
 from salbridge.recorder.playback import trials_in
 from salbridge.recorder.reading import open_recording, read_segment
+from salbridge.simulator.replay.moments import Moments
+from salbridge.simulator.replay.posing import pose_trials
+from salbridge.simulator.replay.sending import Replay, replay
 from salbridge.workflows.serve import background_bridge
-from tests.rigs import AHEAD, FOV, HERE, MS, picture, refusal, salbridge, segments
+from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, picture, refusal, salbridge, segments
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +106,58 @@ def test_a_recorded_person_walks_in_a_new_trial(original, bridge, recordings):
             old.of(m.Head), key=lambda head: abs(head.time_ns - old.trial.time_ns - world.time_ns + new.trial.time_ns)
         )
         assert min(math.dist(t.position[::2], then.position[::2]) for t in world.things if t.label == 24) < 0.03
+
+
+def test_posing_ends_at_the_last_sample(bridge, recordings):
+    with Client(bridge.address, seat="earlier") as sim:
+        sim.start_trial(0, "p01")
+        sim.send_head(0, HERE, AHEAD)
+        sim.send_head(107 * MS, (2, 1.5, -1), AHEAD)
+        sim.end_trial(200 * MS)
+    (playback,) = trials_in(open_recording(recordings))
+    with Stranger(bridge.address) as engine:
+        engine.hello()
+        for speed in (1, 50):
+            pose_trials([playback], bridge.address, "default", speed, 0, None)
+            assert engine.expect("pose", time_ns=107 * MS)["position"] == [2, 1.5, -1]
+    for step_ms, times_ms in ((50, [0, 50, 100, 107]), (107, [0, 107]), (200, [0, 107])):
+        moments = Moments(step_ms * MS).over(message for message, _ in playback.messages())
+        assert [moment.time_ns / MS for moment in moments] == times_ms
+
+
+def replayed(recordings, folder):
+    """Its notices, and what arrived."""
+    with background_bridge(folder) as server:
+        notices = replay(open_recording(recordings), server.address, Replay(speed=0)).notices
+    return notices, *segments(folder)
+
+
+@pytest.mark.parametrize("in_a_trial", [True, False])
+def test_a_replay_names_its_losses_as_inspect_does(bridge, recordings, tmp_path, in_a_trial):
+    with Client(bridge.address) as sim:
+        if in_a_trial:
+            sim.start_trial(0, "p01")
+        for tick, gap in enumerate((("refused", 1, "no pose"), ("unrecorded", 1, ""), ("dropped", 3, ""))):
+            sim.send_gaze(tick, (0, 0, -1))
+            sim.send(m.Gap(time_ns=0, **dict(zip(("reason", "count", "detail"), gap, strict=True))))
+    (source,), (notices, copy) = segments(recordings), replayed(recordings, tmp_path / "again")
+    assert notices[-1].message.endswith(": 4 messages lost (dropped by the client; no pose)")
+    assert notices[-1] == source.notices[-1] == copy.notices[-1]
+
+
+def test_what_one_bridge_saved_is_replayed_although_the_next_was_told_that_it_was_dropped(recordings, tmp_path):
+    for saved in (range(2, 5), range(6, 7)):
+        with background_bridge(recordings) as server, Stranger(server.address) as sim:
+            sim.hello()
+            sim.send("trial_start", seq=1, time_ns=0, trial="t", participant="p01", scenario="zebra")
+            if saved.start > 2:
+                sim.send("gap", seq=2, time_ns=2, reason="dropped", count=4)
+            for seq in saved:
+                sim.send("gaze", seq=seq, time_ns=seq, direction=(0, 0, -1))
+            sim.expect("ack", saved_seq=saved[-1])
+    (source,), (notices, copy) = segments(recordings), replayed(recordings, tmp_path / "again")
+    assert [gaze.time_ns for gaze in copy.of(m.Gaze)] == [2, 3, 4, 6]
+    assert notices == source.notices and "1 messages lost (dropped by the client)" in notices[-1].message
 
 
 def test_any_window_of_a_long_trial_in_cut_and_overlapping_files_is_what_the_whole_reader_gives(bridge, recordings):

@@ -67,9 +67,14 @@ class Moments:
         return self._until(2**63)
 
     def over(self, messages: Iterable[m.Numbered]) -> Iterator[Moment]:
+        """The last is that of the last sample, also if it falls between two steps."""
         for message in messages:
             yield from (moment for moment, _ in self.take(message))
         yield from (moment for moment, _ in self.finish())
+        poses = self._heads or self._frames
+        if self._step_ns and self._due_ns is not None and self._due_ns - self._step_ns < poses[-1].time_ns:
+            self._due_ns = poses[-1].time_ns
+            yield from (moment for moment, _ in self.finish())
 
     def _until(self, limit_ns: int) -> Iterator[tuple[Moment, m.Frame | None]]:
         if not self._step_ns:

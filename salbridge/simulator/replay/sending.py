@@ -11,7 +11,7 @@ from salbridge.bridge.client import Client
 from salbridge.errors import InputError
 from salbridge.progress import Progress, silent
 from salbridge.recorder.playback import Playback, trials_in
-from salbridge.recorder.reading import Notice, Recording, notices_of
+from salbridge.recorder.reading import Notice, Recording
 from salbridge.simulator.graphics.context import offscreen_context
 from salbridge.simulator.graphics.renderer import Renderer
 from salbridge.simulator.pacing import Pacer
@@ -98,7 +98,7 @@ def _send(playback: Playback, address: str, how: Replay, done: Replayed, report:
         synthetic=playback.synthetic,
         desktop=hello.desktop,
     )
-    street, studio, lost = None, None, 0
+    street, studio = None, None
     with ExitStack() as stack:
         stack.enter_context(client)
         predicting = client.wait_for_bridge().predicting
@@ -111,9 +111,7 @@ def _send(playback: Playback, address: str, how: Replay, done: Replayed, report:
             client.send(_start(trial, how))
             done.trials += trial.kind == "trial"
         for index, (message, parts) in enumerate(playback.messages(playback.after(how.from_s))):
-            if isinstance(message, m.Gap):
-                lost += message.count
-            else:
+            if not isinstance(message, m.Gap):
                 pacer.wait_for(message.time_ns)
             if studio:
                 studio.take(None if isinstance(message, m.TrialEnd) else message)
@@ -135,6 +133,4 @@ def _send(playback: Playback, address: str, how: Replay, done: Replayed, report:
             done.frames += studio.frames
         client.flush()
         done.predictions += predicting and client.attention(0.05) is not None
-    done.notices += [notice for scan in playback.scans for notice in notices_of(scan)]
-    done.notices += playback.tracker.notices if playback.tracker else []
-    done.notices += [Notice("lost", f"{playback.files[0].path}: {lost} messages are lost")] * bool(lost)
+    done.notices += playback.notices()
