@@ -11,10 +11,10 @@ import msgspec
 
 from salbridge.bridge.messages import CONTEXTS, Context
 from salbridge.documents import Section, read_yaml
+from salbridge.simulator.street.scenario import Share
 
 BUILT_IN = files(__package__) / "behaviour.yaml"
 Factor = Annotated[float, msgspec.Meta(ge=0.2, le=5)]
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Walking = Annotated[float, msgspec.Meta(ge=0.5, le=2.5)]
 
 _STRIDES = 0.7548776662466927, 0.5698402909980532  # powers of the plastic number, whose multiples fill a square evenly

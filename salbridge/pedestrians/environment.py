@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -36,7 +37,7 @@ STEP_HZ = 15
 _LIMIT_S, _FINISH_M, _FAR, _MOST_VEHICLES = 60, 20.0, 200.0, 8
 _HEAD_START_S = 4.0, 9.0
 _EYES_Y, _HIDING_M = 1.1, 1.7
-_HIT_PERSON, _HIT_OTHER = -10.0, -3.0
+_PENALTIES: dict[str | None, float] = {"hit_pedestrian": -10.0, "hit_vehicle": -3.0, "off_road": -3.0}
 _LIGHTS = {"amber": 1, "red": 2, "red_amber": 2}
 
 
@@ -90,7 +91,7 @@ class StreetEnv(gym.Env[Any, NDArray[np.float32]]):
         figures = gather(street, self._count, self._context, from_the_start=True)
         self._episode = Episode.of(self._sight, street, figures, self._minds)
         self._episode.tick()
-        return self._observe(), self._info(None)
+        return self._observe(self._others()), self._info(None)
 
     def step(self, action: NDArray[np.float32]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         values, car, episode = np.asarray(action, float), self._car, self._episode
@@ -99,13 +100,12 @@ class StreetEnv(gym.Env[Any, NDArray[np.float32]]):
         (car.pedal, car.wheel), before_m = values.clip(-1, 1).tolist(), car.front_m
         for _ in range(TICK_HZ // STEP_HZ):
             episode.tick()
-        outcome = self._outcome()
+        others = self._others()
+        outcome = self._outcome(others)
         reward = (car.front_m - before_m) / (_FINISH_M - self._start_m)
-        reward += {"hit_pedestrian": _HIT_PERSON, "hit_vehicle": _HIT_OTHER, "off_road": _HIT_OTHER}.get(
-            outcome or "", 0
-        )
+        reward += _PENALTIES.get(outcome, 0)
         late = not outcome and episode.time_ns >= _LIMIT_S * 10**9
-        return self._observe(), reward, outcome is not None, late, self._info("timed_out" if late else outcome)
+        return self._observe(others), reward, outcome is not None, late, self._info("timed_out" if late else outcome)
 
     def render(self) -> Picture | None:
         """From the driver's seat."""
@@ -114,7 +114,7 @@ class StreetEnv(gym.Env[Any, NDArray[np.float32]]):
         lens, car = wide_lens(), self._car.thing
         with sight.gl:
             self._capture = self._capture or Capture(sight.renderer, (lens.width, lens.height))
-            sight.renderer.pose([*self._episode.worlds[-1].things, *self._episode.street.site.things])
+            sight.renderer.pose(self._episode.things)
             camera = Camera(lens, (car.position[0], _EYES_Y, car.position[2]), car.orientation)
             return self._capture.take(camera, car.instance).rgb
 
@@ -125,13 +125,13 @@ class StreetEnv(gym.Env[Any, NDArray[np.float32]]):
 
     def _others(self) -> list[Thing]:
         """The nearest first."""
-        things, here = (*self._episode.worlds[-1].things, *self._episode.street.site.things), self._car.position
+        things, here = self._episode.things, self._car.position
         vehicles = (thing for thing in things if thing.label in VEHICLES and thing.instance != self._car.instance)
         return sorted(vehicles, key=lambda thing: math.dist(thing.position, here))
 
-    def _outcome(self) -> str | None:
+    def _outcome(self, others: Sequence[Thing]) -> str | None:
         car, layout = self._car, self._episode.street.layout
-        near = [thing for thing in self._others() if math.dist(thing.position, car.position) < 6]
+        near = [thing for thing in others if math.dist(thing.position, car.position) < 6]
         if any(agent.hit_by == car.instance for agent in self._episode.agents):
             return "hit_pedestrian"
         if near and Bodies.of(near).touch(Bodies.of([car.thing])).any():
@@ -141,14 +141,15 @@ class StreetEnv(gym.Env[Any, NDArray[np.float32]]):
             return "off_road"
         return "arrived" if car.front_m >= _FINISH_M else None
 
-    def _observe(self) -> Observation:
-        car, episode, others = self._car, self._episode, self._others()
+    def _observe(self, others: Sequence[Thing]) -> Observation:
+        car, episode = self._car, self._episode
         tall = [thing for thing in others if thing.label != Label.BICYCLE and thing.size and thing.size[1] > _HIDING_M]
         people = np.zeros((self._count, 6))
         for row, agent in zip(people, episode.agents, strict=True):
             if not agent.outcome and not self._hidden(agent.figure.thing, tall):
                 row[:] = self._relative(agent.figure.thing, yaw_of(agent.figure.head))
-        seen = [self._relative(t, yaw_of(t.orientation)) for t in others if not self._hidden(t, tall)][:_MOST_VEHICLES]
+        nearest = islice((thing for thing in others if not self._hidden(thing, tall)), _MOST_VEHICLES)
+        seen = [self._relative(thing, yaw_of(thing.orientation)) for thing in nearest]
         way = next(n for n, way in enumerate(episode.street.layout.carriageways) if way.holds(car.lane.z))
         light = _LIGHTS.get(episode.street.signals.states(way)[0] or "", 0)
         found = {

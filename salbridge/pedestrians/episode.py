@@ -11,7 +11,7 @@ import numpy as np
 from salbridge.attention.crossing import MOVING_M_S, Bodies, conflicts
 from salbridge.bridge.classes import VEHICLES
 from salbridge.bridge.geometry import yaw_of
-from salbridge.bridge.messages import World
+from salbridge.bridge.messages import Thing, World
 from salbridge.pedestrians.policy import Minds, Pedestrian, Percept, Steerer
 from salbridge.pedestrians.sight import Seen, Sight
 from salbridge.simulator.crowd import Figure
@@ -77,6 +77,11 @@ class Episode:
     @property
     def walking(self) -> list[Agent]:
         return [agent for agent in self.agents if not agent.outcome]
+
+    @property
+    def things(self) -> tuple[Thing, ...]:
+        """All that is in the street now, parked or not."""
+        return *self.worlds[-1].things, *self.street.site.things
 
     @property
     def digest(self) -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -46,14 +47,14 @@ class Source:
         if kind not in (None, "model", "oracle", "centre"):
             raise InputError(f"The attention is model, oracle or centre, not {kind!r}.")
         if model:
-            read_settings(model)
+            read_settings(model)  # a bad one is named as it was typed, and before any work
         elif kind == "model":
             raise InputError(
                 "Attention from a model needs one. Give the folder that `train` or `demo` made as --model."
             )
         return cls(kind or ("model" if model else "oracle"), model.resolve() if model else None)
 
-    @property
+    @cached_property
     def settings(self) -> ModelSettings | None:
         return read_settings(self.model) if self.model else None
 

@@ -16,12 +16,12 @@ from salbridge.bridge.classes import Label
 from salbridge.bridge.messages import Context
 from salbridge.documents import Section, read_yaml
 from salbridge.errors import InputError
-from salbridge.pedestrians.behaviour import Behaviour, Share, Walking
+from salbridge.pedestrians.behaviour import Behaviour, Walking
 from salbridge.pedestrians.episode import Agent, Episode
 from salbridge.pedestrians.policy import Minds, Pedestrian, Steerer
 from salbridge.pedestrians.sight import Sight
 from salbridge.simulator.crowd import FIRST_FIGURE, Figure, mixed_context
-from salbridge.simulator.street.scenario import Flows, Scenario, Speed
+from salbridge.simulator.street.scenario import Flows, Scenario, Share, Speed
 from salbridge.simulator.street.vehicles import SIZES, Obstacle, Vehicle
 from salbridge.simulator.street.world import Street
 

@@ -29,7 +29,7 @@ class Viewer:
         figure, seen = agent.figure, agent.seen
         camera = Camera(self._lens, figure.eyes, figure.head)
         with self._sight.gl:
-            self._sight.renderer.pose([*episode.worlds[-1].things, *episode.street.site.things])
+            self._sight.renderer.pose(episode.things)
             images = self._capture.take(camera, figure.instance)
         rgb = images.rgb
         for instance in agent.steerer.known or ():

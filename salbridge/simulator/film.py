@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from salbridge.bridge.client import Client
 from salbridge.bridge.geometry import Camera, Lens
-from salbridge.bridge.messages import HEAD_CAMERA, Quat, Vec3
+from salbridge.bridge.messages import HEAD_CAMERA, Context, Quat, Vec3
 from salbridge.simulator.crowd import Figure
 from salbridge.simulator.graphics.capture import Capture, Images
 from salbridge.simulator.graphics.context import offscreen_context
@@ -24,8 +24,21 @@ class Shot(NamedTuple):
     """The value of `time.perf_counter_ns` when the sending began."""
 
 
-def send_shot(client: Client, time_ns: int, camera: Camera, seen: Images, record: bool, figure: Figure | None) -> None:
+class Owner(NamedTuple):
+    """Whose frame it is. One with a `pedestrian` context is not the participant's, and enters no dataset."""
+
+    camera: str = HEAD_CAMERA
+    pedestrian: Context | None = None
+    goal: Vec3 | None = None
+
+    @classmethod
+    def of(cls, figure: Figure | None) -> "Owner":
+        return cls(figure.camera, figure.context, figure.goal) if figure else cls()
+
+
+def send_shot(client: Client, time_ns: int, camera: Camera, seen: Images, record: bool, whose: Owner) -> None:
     """A simulated pedestrian's frame needs no classes, unless it is recorded."""
+    participants = whose.pedestrian is None
     client.send_frame(
         time_ns,
         seen.rgb,
@@ -33,12 +46,12 @@ def send_shot(client: Client, time_ns: int, camera: Camera, seen: Images, record
         camera.orientation,
         camera.lens.fov,
         depth=seen.depth,
-        classes=seen.classes if record or not figure else None,
+        classes=seen.classes if record or participants else None,
         instances=seen.instances,
-        camera=figure.camera if figure else HEAD_CAMERA,
-        pedestrian=figure.context if figure else None,
-        goal=figure.goal if figure else None,
-        record=None if record == (not figure) else record,
+        camera=whose.camera,
+        pedestrian=whose.pedestrian,
+        goal=whose.goal,
+        record=None if record == participants else record,
         copy=False,
     )
 
@@ -76,7 +89,7 @@ class Film:
         if seen := next(steps):
             self._pending = None
             self.shots.append(Shot(time_ns, camera, time.perf_counter_ns()))
-            send_shot(self._client, time_ns, camera, seen, record, figure)
+            send_shot(self._client, time_ns, camera, seen, record, Owner.of(figure))
 
     def finish(self) -> None:
         while self._pending:

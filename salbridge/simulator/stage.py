@@ -12,6 +12,7 @@ from salbridge.bridge.messages import Command, Context, Outcome, Quat, Target, T
 from salbridge.bridge.tasks import Task
 from salbridge.errors import InputError
 from salbridge.simulator.company import Company
+from salbridge.simulator.crowd import GOAL_M
 from salbridge.simulator.film import FRAME_HZ, Film
 from salbridge.simulator.ghosts import Ghost
 from salbridge.simulator.graphics.scenery import build_scenery, empty_square
@@ -22,7 +23,6 @@ from salbridge.simulator.street.world import Street
 
 WORLD_HZ = 15
 COUNTDOWN_S = 30.0
-_GOAL_M = 1.0
 _REST_NS = 10**9  # between two tasks, so that the scenes do not flicker past
 _LONGEST_STEP_S = 0.1
 
@@ -197,7 +197,7 @@ class Stage:
             self._send_world()
             self._their_turn = True
             self._report(street.incidents(self._place, self._velocity))
-        if task.kind == "trial" and math.dist(self._place, street.layout.goal) < _GOAL_M:
+        if task.kind == "trial" and math.dist(self._place, street.layout.goal) < GOAL_M:
             self.stop(outcome="completed")
         elif task.limit_s is not None and elapsed_s >= task.limit_s:
             self.stop(outcome="completed" if task.kind == "practice" else "aborted")

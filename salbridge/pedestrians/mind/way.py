@@ -132,12 +132,12 @@ def _stretches(site: Site, way: Way, length_m: float) -> list[Stretch]:
         sides = [LEFT, RIGHT] if abs(flow) < 0.1 else [RIGHT if flow > 0 else LEFT]
         for first, last in runs(from_outline(area.outline, places)[0] == 0):
             lanes += [Lane(marks[first].item(), marks[last].item(), side) for side in sides]
+    beside = [p for p in _parked(site, way) if p.tall and p.right_m < _SCREENING_M and p.left_m > -_SCREENING_M]
     for first, last in runs(road_distance(site.areas, places) == 0):
         near_m, far_m, middle = marks[first].item(), marks[last].item(), places[(first + last) // 2][None]
         own = sorted((lane for lane in lanes if near_m <= lane.near_m <= far_m), key=lambda lane: lane.near_m)
         marking = next((each.kind for each in site.crossings if from_outline(each.outline, middle)[0] == 0), None)
-        beside = (each for each in _parked(site, way) if each.right_m < _SCREENING_M and each.left_m > -_SCREENING_M)
-        screened = any(each.tall and -1 < near_m - each.far_m < 1 for each in beside)
+        screened = any(-1 < near_m - each.far_m < 1 for each in beside)
         found.append(Stretch(near_m, far_m, tuple(own), marking, screened))
     return found
 

@@ -15,11 +15,16 @@ from salbridge.simulator.graphics.renderer import Renderer
 _TARGETS = ((4, "f1"), (4, "f1"), (1, "f4"))  # colour; instance and class; depth
 
 
-def wide_lens(width: int = 640) -> Lens:
-    """100° wide and 4:3, with square pixels."""
-    across, height = float(np.radians(50)), width * 3 // 4
+def square_lens(width: int, height: int, across_deg: float) -> Lens:
+    """Centred, and with square pixels."""
+    across = float(np.radians(across_deg / 2))
     up = float(np.arctan(np.tan(across) * height / width))
     return Lens(Fov(-across, across, up, -up), width, height)
+
+
+def wide_lens(width: int = 640) -> Lens:
+    """100° wide and 4:3."""
+    return square_lens(width, width * 3 // 4, 100)
 
 
 PEDESTRIAN_LENS = Lens(wide_lens().fov, 320, 256)

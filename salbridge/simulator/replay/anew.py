@@ -14,16 +14,17 @@ from salbridge.bridge.client import Client
 from salbridge.bridge.geometry import Camera, Lens, rotate, vec3
 from salbridge.errors import InputError
 from salbridge.recorder.playback import Playback
-from salbridge.simulator.film import FRAME_HZ
+from salbridge.simulator.crowd import CROWN_M
+from salbridge.simulator.film import FRAME_HZ, Owner, send_shot
 from salbridge.simulator.ghosts import FIRST_GHOST, figure_under
-from salbridge.simulator.graphics.capture import Capture, wide_lens
+from salbridge.simulator.graphics.capture import Capture, square_lens, wide_lens
 from salbridge.simulator.graphics.renderer import Renderer
 from salbridge.simulator.graphics.scenery import build_scenery
 from salbridge.simulator.replay.moments import Moment, Moments
 from salbridge.simulator.street.scenario import load_scenario, scenario_files
 from salbridge.simulator.street.world import Street
 
-_BELOW_TOP_M: dict[int, float] = {Label.PERSON: 0.11, Label.BICYCLE: 0.11}
+_BELOW_TOP_M: dict[int, float] = {Label.PERSON: CROWN_M, Label.BICYCLE: CROWN_M}
 _BELOW_ROOF_M, _DRIVER_LEFT_M, _OWN_BODY_M = 0.25, 0.4, 0.1
 
 
@@ -40,12 +41,8 @@ class Anew:
     def lens(self, frame: m.Frame | None) -> Lens:
         lens = Lens(frame.fov, *frame.size) if frame else wide_lens()
         width = self.width or lens.width
-        height, fov = max(1, round(lens.height * width / lens.width)), lens.fov
-        if self.fov_deg:
-            across = math.radians(self.fov_deg) / 2
-            up = math.atan(math.tan(across) * height / width)
-            fov = m.Fov(-across, across, up, -up)
-        return Lens(fov, width, height)
+        height = max(1, round(lens.height * width / lens.width))
+        return square_lens(width, height, self.fov_deg) if self.fov_deg else Lens(lens.fov, width, height)
 
 
 def _nearest_driver(moments: Iterable[Moment]) -> int:
@@ -111,12 +108,8 @@ class Studio:
             )
         renderer.load(build_scenery(street))
         self._street, self._standing, self._context = street, trial.site.things, trial.context
-        self._anew, self._client, self._renderer, self._viewpoint = (
-            anew,
-            client,
-            renderer,
-            Viewpoint(playback, anew.view),
-        )
+        self._anew, self._client, self._renderer = anew, client, renderer
+        self._viewpoint = Viewpoint(playback, anew.view)
         start_ns = playback.span_ns[0]
         fps = anew.fps or (None if playback.window(start_ns, start_ns + 2 * 10**9).participant_frames() else FRAME_HZ)
         self._moments = Moments(round(1e9 / fps) if fps else None)
@@ -150,19 +143,8 @@ class Studio:
         if not self._capture or self._capture.size != (lens.width, lens.height):
             self._capture = Capture(self._renderer, (lens.width, lens.height))
         self._renderer.pose([*seen.things, *figure, *self._standing])
-        images = self._capture.take(Camera(lens, seen.position, seen.orientation), 0 if other else own)
-        self._client.send_frame(
-            seen.time_ns,
-            images.rgb,
-            seen.position,
-            seen.orientation,
-            lens.fov,
-            depth=images.depth,
-            classes=images.classes,
-            instances=images.instances,
-            camera=f"seat {other}" if other else frame.camera if frame else m.HEAD_CAMERA,
-            pedestrian=m.Context() if other else self._context if own else None,  # and so it enters no dataset
-            record=True,
-            copy=False,
-        )
+        camera = Camera(lens, seen.position, seen.orientation)
+        whose = Owner(frame.camera if frame else m.HEAD_CAMERA, self._context if own else None)
+        whose = Owner(f"seat {other}", m.Context()) if other else whose
+        send_shot(self._client, seen.time_ns, camera, self._capture.take(camera, 0 if other else own), True, whose)
         self.frames += 1

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from salbridge.bridge import messages as m
 from salbridge.bridge.client import Client
 from salbridge.bridge.geometry import Camera, vec3
-from salbridge.simulator.film import FRAME_HZ, send_shot
+from salbridge.simulator.film import FRAME_HZ, Owner, send_shot
 from salbridge.simulator.graphics.capture import Capture, wide_lens
 from salbridge.simulator.graphics.renderer import Renderer
 from salbridge.simulator.graphics.scenery import build_scenery
@@ -59,5 +59,5 @@ class StandInStreet:
         client.send_world(head.time_ns, self._placed(things))
         self._renderer.pose([*things, *self._street.site.things])
         images = self._capture.take(Camera(self._lens, vec3(head.position - self._origin), head.orientation))
-        send_shot(client, head.time_ns, Camera(self._lens, head.position, head.orientation), images, True, None)
+        send_shot(client, head.time_ns, Camera(self._lens, head.position, head.orientation), images, True, Owner())
         return True

@@ -15,7 +15,7 @@ from salbridge.pedestrians.results import Result, results
 from salbridge.pedestrians.sight import Sight
 from salbridge.pedestrians.views import Viewer
 from salbridge.simulator.crowd import gather
-from salbridge.simulator.film import send_shot
+from salbridge.simulator.film import Owner, send_shot
 from salbridge.simulator.stage import WORLD_HZ, lone_task
 from salbridge.simulator.street.scenario import Scenario
 from salbridge.simulator.street.world import Street
@@ -83,7 +83,7 @@ def _recorded(episode: Episode, job: Job, folder: Path) -> Iterator[Onlooker]:
             client.send(episode.world)
         for agent in episode.saw:
             assert agent.seen
-            send_shot(client, time_ns, agent.seen.camera, agent.seen.images, True, agent.figure)
+            send_shot(client, time_ns, agent.seen.camera, agent.seen.images, True, Owner.of(agent.figure))
 
     with (
         background_bridge(folder) as server,
