@@ -2,10 +2,8 @@
 
 import ctypes
 import multiprocessing
-import signal
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -14,13 +12,13 @@ import numpy as np
 from salbridge.attention.maps import Map
 from salbridge.bridge.geometry import Floats
 from salbridge.bridge.messages import Context
+from salbridge.children import Child
 from salbridge.errors import PredictionError, SalbridgeError
 from salbridge.model.inference import load_network
 from salbridge.model.settings import Architecture, Device, ModelSettings
 from salbridge.pictures import Picture
 
-START_S = 180.0
-STALL_S = 5.0
+_START_S, _STALL_S = 180.0, 5.0
 _STALL_PASSES = 10  # a large model on a CPU takes seconds without stalling
 
 
@@ -38,59 +36,42 @@ class _Shared:
 
 
 def _serve(pipe: Connection, folder: Path, settings: ModelSettings, device: Device, shared: _Shared) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the bridge decides when to stop
     images, maps = shared.arrays()
-    with suppress(EOFError, OSError):  # the bridge is gone
-        try:
-            network = load_network(folder, settings, device)
-        except SalbridgeError as error:
-            pipe.send(error)
-            return
-        contexts, turns = [Context()], [None]  # the first run is slow, so it is made before any frame waits for it
-        while True:
-            start_s = time.monotonic()
-            maps[:, : len(contexts)] = network(images[: len(contexts)], contexts, turns)
-            pipe.send(time.monotonic() - start_s)
-            contexts, turns = pipe.recv()
+    try:
+        network = load_network(folder, settings, device)
+    except SalbridgeError as error:
+        pipe.send(error)
+        return
+    contexts, turns = [Context()], [None]  # the first run is slow, so it is made before any frame waits for it
+    while True:
+        start_s = time.monotonic()
+        maps[:, : len(contexts)] = network(images[: len(contexts)], contexts, turns)
+        pipe.send(time.monotonic() - start_s)
+        contexts, turns = pipe.recv()
 
 
-class Worker:
+def _seconds_taken(answer: float | SalbridgeError | None) -> float:
+    if answer is None:
+        raise PredictionError("the predictor stalled or crashed")
+    if isinstance(answer, SalbridgeError):
+        raise answer
+    return answer
+
+
+class Worker(Child[tuple[Sequence[Context], Sequence[Floats | None]], float | SalbridgeError]):
     """A `Network`. After a PredictionError it must be closed, and a new one made."""
 
     def __init__(self, folder: Path, settings: ModelSettings, device: Device) -> None:
-        spawner, shared = multiprocessing.get_context("spawn"), _Shared(settings.preset.architecture)
+        shared = _Shared(settings.preset.architecture)
         self._images, self._maps = shared.arrays()
-        self._pipe, theirs = spawner.Pipe()
-        self._process = spawner.Process(target=_serve, args=(theirs, folder, settings, device, shared), daemon=True)
-        self._process.start()
-        theirs.close()
+        super().__init__(_serve, folder, settings, device, shared)
         try:
-            self._stall_s = max(STALL_S, _STALL_PASSES * self._wait(START_S))
+            self._stall_s = max(_STALL_S, _STALL_PASSES * _seconds_taken(self.answer(_START_S)))
         except BaseException:
             self.close()
             raise
 
     def __call__(self, images: Picture, contexts: Sequence[Context], turns: Sequence[Floats | None]) -> tuple[Map, Map]:
         self._images[: len(images)] = images
-        with suppress(OSError):  # the wait will tell
-            self._pipe.send((contexts, turns))
-        self._wait(self._stall_s)
+        _seconds_taken(self.ask((contexts, turns), self._stall_s))
         return self._maps[0, : len(images)].copy(), self._maps[1, : len(images)].copy()
-
-    def _wait(self, seconds: float) -> float:
-        """Return how long the network took."""
-        answer: float | SalbridgeError = PredictionError("the predictor stalled or crashed")
-        with suppress(EOFError, OSError):
-            if self._pipe.poll(seconds):
-                answer = self._pipe.recv()
-        if isinstance(answer, SalbridgeError):
-            raise answer
-        return answer
-
-    def kill(self) -> None:
-        self._process.kill()
-
-    def close(self) -> None:
-        self.kill()
-        self._process.join()
-        self._pipe.close()

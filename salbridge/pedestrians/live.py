@@ -1,19 +1,19 @@
 """Steers the simulated pedestrians of whichever engine is on the bridge."""
 
 import logging
-import multiprocessing
-import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from multiprocessing.connection import Connection
+
+import msgspec
 
 from salbridge.attention.crossing import ROADWAY
 from salbridge.bridge import messages as m
 from salbridge.bridge.handlers import Arrival, Source
 from salbridge.bridge.wire import Packet
+from salbridge.children import Child
 from salbridge.pedestrians.pilot import Pilot, Turn
 from salbridge.pedestrians.policy import Minds
 
@@ -24,44 +24,17 @@ log = logging.getLogger("salbridge")
 
 
 def _serve(pipe: Connection, minds: Minds) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the bridge decides when to stop
     pilot = Pilot(minds)
-    with suppress(EOFError, OSError):  # the bridge is gone
-        pipe.send(None)
-        while True:
-            pipe.send(pilot.answer(pipe.recv()))
-
-
-class _Process:
-    def __init__(self, minds: Minds) -> None:
-        spawner = multiprocessing.get_context("spawn")
-        self._pipe, theirs = spawner.Pipe()
-        self._process = spawner.Process(target=_serve, args=(theirs, minds), daemon=True)
-        self._process.start()
-        theirs.close()
-        self._ready = False
-
-    def ask(self, turn: Turn) -> m.Steering | str | None:
-        """None: it has stalled or crashed."""
-        with suppress(EOFError, OSError):
-            self._ready = self._ready or (self._pipe.poll(_START_S) and self._pipe.recv() is None)
-            self._pipe.send(turn)
-            if self._pipe.poll(_STALL_S):
-                answer: m.Steering | str = self._pipe.recv()
-                return answer
-        return None
-
-    def kill(self) -> None:
-        self._process.kill()
-
-    def close(self) -> None:
-        self.kill()
-        self._process.join()
-        self._pipe.close()
+    pipe.send("ready")
+    while True:
+        pipe.send(pilot.answer(pipe.recv()))
 
 
 class LiveSteering:
-    """A watcher of the bridge. The policy gets each pedestrian's newest predicted frame, in a process of its own."""
+    """A watcher of the bridge. The policy gets each pedestrian's newest predicted frame, in a process of its own.
+
+    That starts with the first such frame, so a bridge without pedestrians never waits or pays for it.
+    """
 
     def __init__(self, send: Callable[[str, m.Steering], None], minds: Minds, site: m.Site | None = None) -> None:
         self._send, self._minds, self._site = send, minds, site
@@ -70,7 +43,8 @@ class LiveSteering:
         self._told: set[str] = set()
         self._changed = threading.Condition()
         self._waiting: dict[tuple[str, str], tuple[Arrival, Packet, list[Packet]]] = {}
-        self._process: _Process | None = None
+        self._process: Child[Turn, m.Steering | str] | None = None
+        self._encoded: tuple[m.Site | None, bytes] = None, b""
         self._closing = False
         self._thread = threading.Thread(target=self._run, name="salbridge steering", daemon=True)
         self._thread.start()
@@ -129,17 +103,24 @@ class LiveSteering:
         if not site or not any(area.label in ROADWAY for area in site.areas):
             self._tell(f"{hello.source!r} sent no road with its trial. Mark the roads in its scene, or give --site")
             return
-        self._process = self._process or _Process(self._minds)
-        result = self._process.ask(
-            Turn.of(hello.stream, trial.trial if trial else "", site, arrival.packet, answer, worlds)
+        if site is not self._encoded[0]:
+            self._encoded = site, msgspec.msgpack.encode(site)
+        result = self._ask(
+            Turn.of(hello.stream, trial.trial if trial else "", self._encoded[1], arrival.packet, answer, worlds)
         )
-        if result is None:
-            self._process.close()
-            self._process = None
         if not isinstance(result, m.Steering):
             self._tell(result or "The policy stalled or crashed, and starts again")
         elif not self._is_taken(hello.seat, frame.camera):
             self._send(hello.seat, result)
+
+    def _ask(self, turn: Turn) -> m.Steering | str | None:
+        started = self._process is not None
+        process = self._process = self._process or Child(_serve, self._minds)
+        result = process.ask(turn, _STALL_S) if started or process.answer(_START_S) else None
+        if result is None:
+            process.close()
+            self._process = None
+        return result
 
     def _is_taken(self, seat: str, camera: str) -> bool:
         """Whether a client steers this pedestrian."""

@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from salbridge.bridge.geometry import Camera
 from salbridge.bridge.images import decode_image
 from salbridge.bridge.wire import Packet, decode
 from salbridge.errors import InputError, SalbridgeError
-from salbridge.pedestrians.policy import Minds, Pedestrian, Percept, Steerer
+from salbridge.pedestrians.policy import Minds, Pedestrian, Percept, Steerer, load_policy
 
 _NEEDED = ("rgb", "instances", "mean", "variance")
 _STALEST_NS, _SPAN_NS = 10**9, 5 * 10**7
@@ -35,7 +36,7 @@ class Turn(NamedTuple):
     """The one nearest to the frame, and then an earlier one."""
 
     @classmethod
-    def of(cls, stream: str, trial: str, site: m.Site, shot: Packet, answer: Packet, worlds: list[Packet]) -> "Turn":
+    def of(cls, stream: str, trial: str, site: bytes, shot: Packet, answer: Packet, worlds: list[Packet]) -> "Turn":
         frame, maps = shot.message, answer.message
         assert isinstance(frame, m.Frame) and isinstance(maps, m.Prediction)
         parts = zip((*frame.parts, *maps.parts), (*shot.parts, *answer.parts), strict=True)
@@ -44,7 +45,7 @@ class Turn(NamedTuple):
         nearest = sorted(timed, key=lambda time_ns: abs(time_ns - frame.time_ns))[:1]
         earlier = sorted(time_ns for time_ns in timed if time_ns <= nearest[0] - _SPAN_NS)[-1:]
         headers = tuple(bytes(timed[time_ns]) for time_ns in nearest + earlier)
-        return cls(stream, trial, msgspec.msgpack.encode(site), frame, images, headers)
+        return cls(stream, trial, site, frame, images, headers)
 
 
 @lru_cache(maxsize=8)
@@ -79,6 +80,8 @@ class Pilot:
     def __init__(self, minds: Minds) -> None:
         self._minds = minds
         self._known: dict[tuple[str, str, str, m.Context], _Known] = {}
+        with suppress(SalbridgeError):  # `answer` will tell
+            load_policy(minds.policy)  # now, since its imports may take longer than a frame may
 
     def answer(self, turn: Turn) -> m.Steering | str:
         """Or why there is no steering."""

@@ -96,6 +96,10 @@ def _checked(given: str | None) -> str:
     return name
 
 
+def load_policy(policy: str | PolicyClass) -> PolicyClass:
+    return _load(policy) if isinstance(policy, str) else policy
+
+
 @cache
 def _load(name: str) -> PolicyClass:
     home, _, member = name.rpartition(":")
@@ -111,7 +115,7 @@ class Steerer:
     """One pedestrian's policy, with its answers checked."""
 
     def __init__(self, policy: str | PolicyClass, pedestrian: Pedestrian, camera: str) -> None:
-        make = _load(policy) if isinstance(policy, str) else policy
+        make = load_policy(policy)
         self._name, self._camera = policy if isinstance(policy, str) else f"{policy.__module__}:{policy!r}", camera
         self.known: frozenset[int] | None = None
         with _blamed(self._name):

@@ -4,19 +4,23 @@ import math
 import re
 
 import numpy as np
+import psutil
 import pytest
 
 from salbridge import Area, Client, Context, Site, Thing
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Camera, Lens, from_angles
 from salbridge.bridge.wire import pack
-from salbridge.pedestrians.pilot import _things_at
+from salbridge.pedestrians.behaviour import load_behaviour
+from salbridge.pedestrians.pilot import Pilot, _things_at
+from salbridge.pedestrians.policy import Minds
 from salbridge.simulator.street.layout import rectangle
+from tests.pedestrians.orphans import assert_they_end
 from tests.rigs import AHEAD, FOV, HERE, MS, eventually, inspect, picture, refusal, salbridge, segments
 
 ROAD = Site((Area(7, rectangle((4, 8), (-99, 99))),))
 POLICY = """
-import os
+import os, pathlib
 from salbridge.pedestrians import Move
 
 class Mine:
@@ -28,6 +32,8 @@ class Mine:
             return 1 / 0
         if percept.goal == (0, 0, 2):
             os._exit(1)
+        while percept.goal == (0, 0, 3):
+            pathlib.Path("stuck").touch()
         return Move((self.risky, self.roads, percept.things[0].position[0]), percept.camera.orientation)
 """
 
@@ -79,9 +85,22 @@ def test_a_users_policy_and_map_plug_in_and_its_faults_cost_nothing(serve, model
             eventually(lambda told=told: told in bridge.log())
         shoot(sim, 3, things=car)
         assert sim.steering(timeout=30)["Jörg"].velocity == (1, 2, 5)
+        shoot(sim, 4, things=car, goal=(0, 0, 3))
+        eventually((tmp_path / "stuck").exists)
+    family = psutil.Process(bridge.process.pid).children(recursive=True)
+    bridge.process.kill()
+    assert_they_end(family)
     (segment,) = segments(recordings)
-    assert (len(segment.of(m.World)), segment.lost) == (3, [])
+    assert (len(segment.of(m.World)), segment.lost) == (4, [])
     assert "needs --model" in refusal("serve", "--site", site)
+    bad = "--no-record", "--listen", "tcp://127.0.0.1:*", "--console-port", 0, "--policy", "mine.py:Mien"
+    assert "no class or function Mien" in refusal("serve", "--model", model, *bad, cwd=tmp_path)
+
+
+def test_a_policy_is_imported_before_the_first_frames_deadline_runs(tmp_path):
+    (tmp_path / "slow.py").write_text("open(__file__ + '.imported', 'w').close()\nMine = print")
+    Pilot(Minds(f"{tmp_path / 'slow.py'}:Mine", load_behaviour()))
+    assert (tmp_path / "slow.py.imported").exists()
 
 
 def test_vehicles_without_a_velocity_get_one_and_are_moved_to_the_frames_time():
