@@ -67,12 +67,14 @@ class Episode:
         sight.enter(street)
 
     @classmethod
-    def of(cls, sight: Sight, street: Street, figures: Sequence[Figure], minds: Minds) -> "Episode":
+    def of(
+        cls, sight: Sight, street: Street, figures: Sequence[Figure], minds: Minds, *, together: bool = True
+    ) -> "Episode":
         agents = []
         for number, figure in enumerate(figures, street.seed * len(figures)):
             pedestrian = Pedestrian(number, figure.context, street.site, minds.behaviour)
             agents.append(Agent(figure, Steerer(minds.policy, pedestrian, figure.camera)))
-        return cls(sight, street, agents)
+        return cls(sight, street, agents, together=together)
 
     @property
     def walking(self) -> list[Agent]:

@@ -80,11 +80,6 @@ def prism(outline_zy: ArrayLike, x0: float, x1: float, material: Material) -> Me
     return hull([np.insert(np.asarray(outline_zy, float)[:, ::-1], 0, x, axis=1) for x in (x0, x1)], material)
 
 
-def slab(outline_xz: ArrayLike, y0: float, y1: float, material: Material) -> Mesh:
-    """A convex outline, drawn out along Y."""
-    return hull([np.insert(np.asarray(outline_xz, float), 1, y, axis=1) for y in (y0, y1)], material)
-
-
 def box(x: Sequence[float], y: Sequence[float], z: Sequence[float], material: Material) -> Mesh:
     return prism([(z[0], y[0]), (z[1], y[0]), (z[1], y[1]), (z[0], y[1])], x[0], x[1], material)
 

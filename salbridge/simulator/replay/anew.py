@@ -89,10 +89,15 @@ def _own_body(moment: Moment) -> int:
     return next((t.instance for t in people if math.dist(t.position[::2], moment.position[::2]) < _OWN_BODY_M), 0)
 
 
+def _ever_there(playback: Playback, instance: int, from_ns: int | None) -> bool:
+    worlds = (message for message, _ in playback.messages(from_ns) if isinstance(message, m.World))
+    return any(thing.instance == instance for world in worlds for thing in world.things)
+
+
 class Studio:
     """`take` a trial's messages in order, and it sends the new frames."""
 
-    def __init__(self, playback: Playback, anew: Anew, client: Client, renderer: Renderer) -> None:
+    def __init__(self, playback: Playback, from_ns: int | None, anew: Anew, client: Client, renderer: Renderer) -> None:
         trial = playback.trial
         assert trial
         known = trial.scenario in scenario_files(anew.scenarios) and trial.seed is not None
@@ -110,6 +115,8 @@ class Studio:
         self._street, self._standing, self._context = street, trial.site.things, trial.context
         self._anew, self._client, self._renderer = anew, client, renderer
         self._viewpoint = Viewpoint(playback, anew.view)
+        if (seat := self._viewpoint.instance) and not _ever_there(playback, seat, from_ns):
+            raise InputError(f"Trial {trial.trial[:8]} has no instance {seat} in that time. world.csv lists them.")
         start_ns = playback.span_ns[0]
         fps = anew.fps or (None if playback.window(start_ns, start_ns + 2 * 10**9).participant_frames() else FRAME_HZ)
         self._moments = Moments(round(1e9 / fps) if fps else None)
@@ -121,10 +128,6 @@ class Studio:
         """None after the last."""
         for moment, frame in self._moments.take(message) if message else self._moments.finish():
             self._shoot(moment, frame)
-        if not message and self._viewpoint.instance and not self.frames:
-            raise InputError(
-                f"The trial has no instance {self._viewpoint.instance} in that time. world.csv lists them."
-            )
 
     def _shoot(self, moment: Moment, frame: m.Frame | None) -> None:
         before, self._before, own, other = self._before or moment, moment, _own_body(moment), self._viewpoint.instance

@@ -41,5 +41,6 @@ def pose_trials(
                 progress("Posing", index + (moment.time_ns - start_ns) / max(end_ns - start_ns, 1), len(trials))
                 posed.add(index)
     if not posed:
-        raise InputError("There is nothing to pose: the recording has no trial with head poses or frames.")
+        lacking = f"an instance {view}" if view else "head poses or frames"
+        raise InputError(f"There is nothing to pose: the recording has no trial with {lacking}.")
     return len(posed)

@@ -98,19 +98,19 @@ def _send(playback: Playback, address: str, how: Replay, done: Replayed, report:
         synthetic=playback.synthetic,
         desktop=hello.desktop,
     )
-    street, studio = None, None
+    street, studio, from_ns = None, None, playback.after(how.from_s)
     with ExitStack() as stack:
         stack.enter_context(client)
         predicting = client.wait_for_bridge().predicting
         if trial:
             if how.anew:
-                studio = Studio(playback, how.anew, client, _renderer(stack))
+                studio = Studio(playback, from_ns, how.anew, client, _renderer(stack))
             elif trial.kind == "trial" and (first := _frameless_head(playback)):
                 street = StandInStreet(trial, first, _renderer(stack))
                 trial = replace(trial, unseen_scene=True, site=street.site)
             client.send(_start(trial, how))
             done.trials += trial.kind == "trial"
-        for index, (message, parts) in enumerate(playback.messages(playback.after(how.from_s))):
+        for index, (message, parts) in enumerate(playback.messages(from_ns)):
             if not isinstance(message, m.Gap):
                 pacer.wait_for(message.time_ns)
             if studio:
