@@ -44,7 +44,7 @@ def test_a_car_six_seconds_away_is_noticed_through_the_model(model):
     figures = [Figure(FIRST_FIGURE + n, Context(True, False), 1.75, (0, -1.5), (0, -8)) for n in range(8)]
     with closing(Sight(Source("model", model))) as sight:
         assert (sight.lens.width, sight.lens.height) == (320, 256)
-        episode = Episode(sight, street, Episode.of(sight, street, figures, MINDS).agents, together=False)
+        episode = Episode.of(sight, street, figures, MINDS, together=False)
         while -car.front_m / car.speed > 6:
             episode.tick()
     assert sum(car.instance in agent.steerer.known for agent in episode.agents) >= 4

@@ -15,16 +15,18 @@ from salbridge.simulator.live.window import Wishes, gamepad_wishes
 from tests.operating import Operator, write_plan
 from tests.rigs import eventually, inspect, refusal, salbridge, segments
 
+ONE_CORE = {"LP_NUM_THREADS": "0"}  # a window draws as often as it can, and Mesa would take every core for that
+
 
 def test_keys_and_mouse_cross_the_street_and_the_pointer_is_never_gaze(bridge, launch, display, recordings, tmp_path):
     (tmp_path / "empty.yaml").write_text("strips: [from_left]\ntraffic: {}\nstart_x_m: 0\ngoal_x_m: 0")
     chosen = "--scenarios", tmp_path, "--scenario", "empty", "--width", 96
-    street = launch("simulate", "--desktop", "--connect", bridge.address, *chosen, env=display.env)
+    street = launch("simulate", "--desktop", "--connect", bridge.address, *chosen, env=display.env | ONE_CORE)
     window = display.focus("salbridge")
-    display.do("mousemove", "--window", window, 720, 360, "keydown", "space")
+    display.do("windowsize", "--sync", window, 480, 360, "mousemove", "--window", window, 360, 180, "keydown", "space")
     eventually(lambda: list(recordings.glob("*pilot*")), 60)
     display.do("keyup", "space", "keydown", "c", "sleep", 1, "keyup", "c")
-    drag = "mousedown", 1, "sleep", 0.4, "mousemove", "--window", window, 690, 360, "sleep", 0.4, "mouseup", 1
+    drag = "mousedown", 1, "sleep", 0.4, "mousemove", "--window", window, 345, 180, "sleep", 0.4, "mouseup", 1
     display.do(*drag, "keydown", "w", "keydown", "Shift_L")
     assert street.wait(60) == 0, street.stdout.read()
 
@@ -32,10 +34,10 @@ def test_keys_and_mouse_cross_the_street_and_the_pointer_is_never_gaze(bridge, l
     heads, found = trial.of(m.Head), inspect(recordings)
     assert (trial.outcome, found["gaze_samples"], found["warnings"]) == ("completed", 0, [])
     assert min(head.position[1] for head in heads) < 1.2
-    focal = 480 / math.tan(math.radians(50))
-    assert to_angles(heads[-1].orientation)[0] == pytest.approx(30 / focal, abs=1e-3)
+    focal = 240 / math.tan(math.radians(50))
+    assert to_angles(heads[-1].orientation)[0] == pytest.approx(15 / focal, abs=1e-3)
     x, y, z = trial.of(m.Pointer)[0].direction
-    assert (x / -z, y) == pytest.approx((240 / focal, 0), abs=3e-3)
+    assert (x / -z, y) == pytest.approx((120 / focal, 0), abs=3e-3)
     assert 1 < found["by_trial"][0]["measures"]["crossing_speed_m_s"] < 2.5
     salbridge("dataset", recordings, "--out", tmp_path / "dataset")
     assert pd.read_csv(tmp_path / "dataset" / "metadata.csv").gaze_x.isna().all()

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from salbridge.recorder.reading import open_recording
 from salbridge.recorder.seats import tracking_for
 from tests.displays import monado
 from tests.operating import Operator, write_plan
-from tests.rigs import AHEAD, FOV, eventually, inspect, picture, refusal, salbridge, segments
+from tests.rigs import AHEAD, FOV, NO_TORCH, eventually, inspect, picture, refusal, salbridge, segments
 from tests.simulator import eyes
 
 EYES = Path(eyes.__file__)
@@ -161,4 +162,6 @@ def test_without_a_runtime_or_a_disk_the_cure_is_named(display, tmp_path):
     for command in (("simulate", "--headset"), ("track",)):
         assert "Start SteamVR" in refusal(*command, env=env)
     (tmp_path / "file").touch()
+    (tmp_path / "sitecustomize.py").write_text(NO_TORCH)
+    env["PYTHONPATH"] = os.pathsep.join([str(tmp_path), *sys.path])
     assert "Recording failed" in refusal("doctor", "--record", tmp_path / "file" / "recordings", env=env)

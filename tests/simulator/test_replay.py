@@ -4,23 +4,24 @@ import math
 import numpy as np
 import pytest
 
-from salbridge import Client, Context
+from salbridge import Client, Context, InputError
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Camera
 from salbridge.model.inference import Model
 from salbridge.recorder.playback import trials_in
 from salbridge.recorder.reading import open_recording, read_segment
+from salbridge.simulator.replay.anew import Anew
 from salbridge.simulator.replay.moments import Moments
 from salbridge.simulator.replay.posing import pose_trials
 from salbridge.simulator.replay.sending import Replay, replay
 from salbridge.workflows.serve import background_bridge
-from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, picture, refusal, salbridge, segments
+from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, inspect, picture, refusal, salbridge, segments
 
 
 @pytest.fixture(scope="module")
-def original(street_recording):
+def original(two_trials):
     """The file of one trial."""
-    return min(street_recording.glob("*synthetic-0*"))
+    return min(two_trials.glob("*seed-5*"))
 
 
 def contents(folder):
@@ -28,15 +29,24 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).digest() for path in files}
 
 
+def built(out, *sources):
+    salbridge("dataset", *sources, "--out", out)
+    return contents(out)
+
+
+def test_a_replay_gives_the_same_dataset_and_counts_once(two_trials, their_dataset, bridge, recordings, tmp_path):
+    salbridge("replay", two_trials, "--connect", bridge.address, "--speed", 0)
+    found, first = inspect(recordings), contents(their_dataset)
+    assert [(trial["replayed"], trial["synthetic"]) for trial in found["by_trial"]] == [(True, True)] * 2
+    assert found["warnings"] == []
+    assert built(tmp_path / "alone", recordings) == first
+    assert built(tmp_path / "both", recordings, two_trials)["metadata.csv"] == first["metadata.csv"]
+
+
 def test_a_new_rendering_gives_the_same_pixels_or_other_settings_and_counts_once(
-    original, bridge, recordings, tmp_path
+    original, two_trials, their_dataset, bridge, recordings, tmp_path
 ):
     send = lambda *options: salbridge("replay", original, "--connect", bridge.address, "--speed", 0, *options)
-    built = lambda name, *sources: (
-        salbridge("dataset", *sources, "--out", tmp_path / name),
-        contents(tmp_path / name),
-    )[1]
-    first = built("first", original)
     send("--render")
     (source,), (anew,) = segments(original), segments(recordings)
     assert len(source.of(m.Frame)) > 20 and anew.trial.altered
@@ -48,12 +58,14 @@ def test_a_new_rendering_gives_the_same_pixels_or_other_settings_and_counts_once
     assert (small[0].size, small[0].fov.right) == ((64, 48), pytest.approx(math.radians(30)))
     assert set(np.diff([frame.time_ns for frame in small])) == {100 * MS} and len(small) > len(source.of(m.Frame))
     assert small[0].time_ns - source.trial.time_ns == pytest.approx(2000 * MS, abs=9 * MS)
-    together = built("together", recordings, original)
+    first, together = contents(their_dataset), built(tmp_path / "together", recordings, two_trials)
     assert {name for name in first if together[name] != first[name]} == {"README.md", "dataset.json"}
     assert len(together) == len(first)
 
 
 def test_the_driver_sees_the_person_and_no_dataset_takes_that(original, bridge, recordings, tmp_path):
+    with pytest.raises(InputError, match="no instance 77777"):  # before anything is sent
+        replay(open_recording(original), bridge.address, Replay(speed=0, anew=Anew(view="77777")))
     salbridge("replay", original, "--connect", bridge.address, "--speed", 0, "--view", "driver", "--width", 320)
     (segment,) = segments(recordings)
     heads, seen = {head.time_ns: head.position for head in segment.of(m.Head)}, 0
@@ -97,9 +109,8 @@ def test_a_log_from_far_away_keeps_its_poses_and_gets_the_street_under_it(bridge
     assert math.dist(segment.trial.site.goal, frame.position) < 15
 
 
-def test_a_recorded_person_walks_in_a_new_trial(original, bridge, recordings):
-    options = "--speed", 0, "--width", 64, "--seed", 9, "--time-pressure", "--risky"
-    salbridge("simulate", "--connect", bridge.address, "--with", original, *options)
+def test_a_recorded_person_walks_in_a_new_trial(simulate, original, bridge, recordings):
+    simulate(bridge.address, "--with", original, "--seed", 9)
     (old,), (new,) = segments(original), segments(recordings)
     for world in new.of(m.World)[::20]:
         then = min(

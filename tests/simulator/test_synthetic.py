@@ -17,10 +17,8 @@ from salbridge.simulator.synthetic.looker import Looker
 from salbridge.simulator.synthetic.participant import Tracker, run_synthetic
 from salbridge.simulator.synthetic.walker import Phase, Walker
 from salbridge.simulator.visit import Visit
-from salbridge.workflows.serve import background_bridge
 from tests import scenes
-from tests.recorder.test_datasets import contents
-from tests.rigs import codes, inspect, salbridge, segments
+from tests.rigs import inspect, segments
 
 
 def walk(context, seed):
@@ -61,19 +59,15 @@ def test_the_synthetic_participant_fixates_saccades_blinks_and_turns(street_data
     assert set(fixations.age) == {0, 1, 2}
 
 
-def test_simulate_sends_one_marked_trial_that_repeats_with_its_seed(bridge, recordings):
-    for seed in (5, 5, 6):
-        said = salbridge(
-            "simulate", "--connect", bridge.address, "--seed", seed, "--speed", 0, "--time-pressure", "--risky"
-        )
-    assert "synthetic" in said
+def test_simulate_sends_one_marked_trial_that_repeats_with_its_seed(simulate, two_trials, bridge, recordings):
+    assert "1 synthetic trial" in simulate(bridge.address, "--seed", 5)
     found = inspect(recordings)
-    assert (found["trials"], found["synthetic"], found["lost"], found["warnings"]) == (3, True, 0, [])
+    assert (found["trials"], found["synthetic"], found["lost"], found["warnings"]) == (1, True, 0, [])
     assert found["frames"] == pytest.approx(3 * found["duration_s"], abs=3)
     assert found["head_samples"] == pytest.approx(120 * found["duration_s"], abs=4)
     first, same, other = (
         ([gaze.direction for gaze in s.of(m.Gaze)], list(map(bytes, s.parts(s.of(m.Frame)[-1]))))
-        for s in segments(recordings)
+        for s in segments(recordings) + segments(two_trials)
     )
     assert first == same != other
 
@@ -88,15 +82,3 @@ def test_ctrl_c_in_the_middle_of_drawing_ends_the_trial_cleanly(bridge, recordin
     run_synthetic(Visit(bridge.address, "default", load_scenarios(), task), 0, Tracker())
     (trial,) = segments(recordings)
     assert (trial.outcome, len(trial.of(m.Frame))) == ("aborted", 1)
-
-
-def test_a_replay_gives_the_same_dataset_and_counts_once(street_recording, street_dataset, tmp_path):
-    with background_bridge(tmp_path / "replayed") as server:
-        salbridge("replay", street_recording, "--connect", server.address, "--speed", 0)
-    found = inspect(tmp_path / "replayed")
-    assert [(trial["replayed"], trial["synthetic"]) for trial in found["by_trial"]] == [(True, True)] * 3
-    assert codes(found) == set()
-    salbridge("dataset", tmp_path / "replayed", "--out", tmp_path / "alone")
-    assert contents(tmp_path / "alone") == contents(street_dataset)
-    salbridge("dataset", tmp_path / "replayed", street_recording, "--out", tmp_path / "both")
-    assert (tmp_path / "both" / "metadata.csv").read_bytes() == (street_dataset / "metadata.csv").read_bytes()

@@ -1,5 +1,6 @@
 import base64
 import json
+import math
 import re
 from contextlib import closing
 
@@ -39,14 +40,16 @@ def test_the_demo_runs_the_whole_loop_and_reports_it(tmp_path):
     assert_pedestrians_act_on_it(out / "model")
 
 
-def missed(source):
-    """At the first kerb, by six risky people in each of six streets."""
+def missed(source, enough=math.inf):
+    """At the first kerb, by six risky people in each of six streets. The count stops once it is `enough`."""
     count, minds = 0, Minds.chosen()
     with closing(Sight(source)) as sight:
         for seed in range(6):
+            if count >= enough:
+                break
             street = Street(load_scenario("before_junction"), seed)
             figures = gather(street, 6, Context(True, True), from_the_start=False)
-            episode = Episode(sight, street, Episode.of(sight, street, figures, minds).agents, together=False)
+            episode = Episode.of(sight, street, figures, minds, together=False)
             for _ in episode.run():
                 for agent in (agent for agent in episode.walking if agent.step_offs):
                     agent.outcome, count = "stepped off", count + len(agent.step_offs[0].missed)
@@ -54,7 +57,8 @@ def missed(source):
 
 
 def assert_pedestrians_act_on_it(model):
-    oracle, learnt, centre = (missed(Source(kind, model)) for kind in ("oracle", "model", "centre"))
+    oracle, learnt = (missed(Source(kind, model)) for kind in ("oracle", "model"))
+    centre = missed(Source("centre", model), enough=max(6, 1.5 * learnt))
     assert oracle <= learnt and centre >= max(6, 1.5 * learnt), (oracle, learnt, centre)
     shares = json.loads(salbridge("gaps", "--model", model, "--people", 24, "--json"))
     assert shares == pytest.approx({"2": 0.053, "3": 0.265, "4": 0.507, "5": 0.761}, abs=0.18)  # so few vary by 0.07
