@@ -14,7 +14,7 @@ from salbridge.simulator.street.world import Street
 
 FIRST_FIGURE, MOST_FIGURES = 400, 256  # instance ids between the scenery's and the passers-by's
 CROWN_M = 0.11  # above the eyes
-WALKING_M_S = 0.4  # above this, a body faces the way that it goes
+FACING_M_S = 0.4  # above this, a body faces the way that it goes
 GOAL_M = 1.0
 _LAPSE_S, _LAG_S = 1.5, 0.18
 _FASTEST_M_S, _HEAD_PER_S, _BODY_PER_S = 6.0, math.radians(400), math.radians(240)
@@ -81,7 +81,7 @@ class Figure:
         if (speed := math.hypot(x, z)) > 1e-3:
             self.x, self.z = street.walkable(self.x + x * seconds, self.z + z * seconds)
             self._ground_y += (street.layout.ground_y(self.x, self.z) - self._ground_y) * share
-        if speed > WALKING_M_S:
+        if speed > FACING_M_S:
             self.yaw = _toward(self.yaw, math.atan2(-x, -z), _BODY_PER_S * seconds)
         self._head_yaw = _toward(self._head_yaw, self._wanted_head[0], _HEAD_PER_S * seconds)
         self._pitch = _toward(self._pitch, self._wanted_head[1], _HEAD_PER_S * seconds)

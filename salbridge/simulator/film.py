@@ -11,8 +11,7 @@ from salbridge.bridge.geometry import Camera, Lens
 from salbridge.bridge.messages import HEAD_CAMERA, Context, Quat, Vec3
 from salbridge.simulator.crowd import Figure
 from salbridge.simulator.graphics.capture import Capture, Images
-from salbridge.simulator.graphics.context import offscreen_context
-from salbridge.simulator.graphics.renderer import Renderer
+from salbridge.simulator.graphics.renderer import Renderer, offscreen_renderer
 
 FRAME_HZ = 3
 
@@ -98,8 +97,5 @@ class Film:
 
 @contextmanager
 def offscreen_film(client: Client, lens: Lens) -> Iterator[Film]:
-    gl = offscreen_context()
-    try:
-        yield Film(client, Renderer(gl), lens)
-    finally:
-        gl.release()
+    with offscreen_renderer() as renderer:
+        yield Film(client, renderer, lens)

@@ -10,7 +10,7 @@ from salbridge.bridge.classes import Label
 from salbridge.bridge.geometry import from_angles, yaw_of
 from salbridge.errors import InputError
 from salbridge.recorder.playback import Playback
-from salbridge.simulator.crowd import CROWN_M, FIRST_FIGURE, MOST_FIGURES, WALKING_M_S
+from salbridge.simulator.crowd import CROWN_M, FACING_M_S, FIRST_FIGURE, MOST_FIGURES
 from salbridge.simulator.street.vehicles import SIZES, Person
 
 FIRST_GHOST, MOST_GHOSTS = FIRST_FIGURE + MOST_FIGURES + 1, 100
@@ -20,7 +20,7 @@ def figure_under(instance: int, eyes: m.Vec3, head: m.Quat, velocity: m.Vec3, gr
     """It faces the way that it walks, or else the way that it looks."""
     (x, y, z), (width, _, depth) = eyes, SIZES[Label.PERSON]
     height = min(max(y - ground_y + CROWN_M, 1.0), 2.2)
-    yaw = math.atan2(-velocity[0], -velocity[2]) if math.hypot(*velocity[::2]) > WALKING_M_S else yaw_of(head)
+    yaw = math.atan2(-velocity[0], -velocity[2]) if math.hypot(*velocity[::2]) > FACING_M_S else yaw_of(head)
     return m.Thing(
         instance, int(Label.PERSON), (x, ground_y + height / 2, z), from_angles(yaw), (width, height, depth), velocity
     )

@@ -8,6 +8,7 @@ from salbridge.bridge.client import Attention, Client
 from salbridge.bridge.messages import HEAD_CAMERA, Welcome
 from salbridge.bridge.tasks import Task
 from salbridge.errors import InputError
+from salbridge.simulator.film import Film
 from salbridge.simulator.ghosts import Ghost
 from salbridge.simulator.pacing import asked_to_stop
 from salbridge.simulator.stage import Phase, Stage
@@ -41,6 +42,9 @@ class Visit:
     gaze_delay_ms: float = 0.0
     pedestrians: int = 0
     ghosts: Sequence[Ghost] = ()
+
+    def stage(self, client: Client, film: Film, time_ns: int) -> Stage:
+        return Stage(client, film, self.scenarios, time_ns, self.pedestrians, self.ghosts)
 
     @contextmanager
     def on(self, stage: Stage, tally: Tally) -> Iterator[Callable[[], bool]]:

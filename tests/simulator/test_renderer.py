@@ -5,9 +5,8 @@ from salbridge.bridge import messages as m
 from salbridge.bridge.classes import Label
 from salbridge.bridge.geometry import Camera, Lens, from_angles
 from salbridge.simulator.graphics.capture import Capture, wide_lens
-from salbridge.simulator.graphics.context import offscreen_context
 from salbridge.simulator.graphics.meshes import Material, box
-from salbridge.simulator.graphics.renderer import Renderer
+from salbridge.simulator.graphics.renderer import offscreen_renderer
 from salbridge.simulator.graphics.scenery import Scenery, build_scenery
 from salbridge.simulator.street.scenario import load_scenario, scenario_files
 from salbridge.simulator.street.world import Street
@@ -18,9 +17,8 @@ GROUND = box((-300, 300), (-1, 0), (scenes.WALL_Z, 5), Material((0.5, 0.5, 0.5),
 
 @pytest.fixture
 def renderer():
-    gl = offscreen_context()
-    yield Renderer(gl)
-    gl.release()
+    with offscreen_renderer() as made:
+        yield made
 
 
 def take(renderer, camera):

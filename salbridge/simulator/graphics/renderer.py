@@ -1,7 +1,8 @@
 """Draws a scenery and the things in it: colour, classes, instances and depth in one pass."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import moderngl
 import numpy as np
@@ -160,3 +161,12 @@ class Renderer:
         self.gl.disable(moderngl.CULL_FACE)
         context.set_matrix(self._sky.program, "from_clip", context.from_clip(camera, top_first))
         self._sky.render(vertices=3)
+
+
+@contextmanager
+def offscreen_renderer() -> Iterator[Renderer]:
+    gl = context.offscreen_context()
+    try:
+        yield Renderer(gl)
+    finally:
+        gl.release()

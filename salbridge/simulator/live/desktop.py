@@ -8,14 +8,12 @@ import numpy as np
 
 from salbridge.bridge.client import Client
 from salbridge.bridge.geometry import Camera, Lens, from_angles, unit
-from salbridge.bridge.messages import Fov
 from salbridge.simulator.film import Film
-from salbridge.simulator.graphics.capture import wide_lens
+from salbridge.simulator.graphics.capture import square_lens, wide_lens
 from salbridge.simulator.graphics.renderer import Renderer
 from salbridge.simulator.live.rig import Pose, Rig
 from salbridge.simulator.live.screen import Screen
 from salbridge.simulator.live.window import Window
-from salbridge.simulator.stage import Stage
 from salbridge.simulator.visit import Tally, Visit
 
 _EYES_M, _CROUCH_M = 1.65, 0.6
@@ -26,8 +24,7 @@ _SHORTEST_FRAME_NS = 10**9 // 144  # where nothing waits for the display
 def _window_lens(recorded: Lens, width: int, height: int) -> Lens:
     """The window never shows more than is recorded."""
     scale = max(width / recorded.width, height / recorded.height)
-    across, up = (math.atan(side / 2 / scale / recorded.focal[0]) for side in (width, height))
-    return Lens(Fov(-across, across, up, -up), width, height)
+    return square_lens(width, height, 2 * math.degrees(math.atan(width / 2 / scale / recorded.focal[0])))
 
 
 def run_desktop(visit: Visit) -> Tally:
@@ -38,14 +35,7 @@ def run_desktop(visit: Visit) -> Tally:
         ) as client,
     ):
         recorded, tally = wide_lens(visit.width), Tally(client.wait_for_bridge())
-        stage = Stage(
-            client,
-            Film(client, Renderer(window.gl), recorded),
-            visit.scenarios,
-            time.perf_counter_ns(),
-            visit.pedestrians,
-            visit.ghosts,
-        )
+        stage = visit.stage(client, Film(client, Renderer(window.gl), recorded), time.perf_counter_ns())
         rig, screen = Rig(stage, snap_turns=False), Screen(stage)
         window.wait_for_display(True)
         yaw = pitch = crouch = 0.0

@@ -20,7 +20,7 @@ from salbridge.simulator.live.sampler import Sampler
 from salbridge.simulator.live.screen import Screen
 from salbridge.simulator.live.stereo import Stereo, covering_lens, opengl_binding, opengl_version
 from salbridge.simulator.live.window import Window
-from salbridge.simulator.stage import Phase, Stage
+from salbridge.simulator.stage import Phase
 from salbridge.simulator.visit import Tally, Visit
 
 _MIRROR_EVERY = 3
@@ -31,7 +31,7 @@ class _Headset:
         self._visit, self._window, self._session, self._sampler, self._client = visit, window, session, sampler, client
         self.tally = Tally(client.wait_for_bridge())
         film = Film(client, Renderer(window.gl), wide_lens(visit.width))
-        self.stage = Stage(client, film, visit.scenarios, session.runtime.now_ns(), visit.pedestrians, visit.ghosts)
+        self.stage = visit.stage(client, film, session.runtime.now_ns())
         self._rig, self._screen, self._stereo = Rig(self.stage, snap_turns=True), Screen(self.stage), Stereo(session)
         self._in_room = Pose((0, 0, 0), (0, 0, 0, 1))
         self._fitted = self._was_walking = False

@@ -12,8 +12,7 @@ from salbridge.errors import InputError
 from salbridge.progress import Progress, silent
 from salbridge.recorder.playback import Playback, trials_in
 from salbridge.recorder.reading import Notice, Recording
-from salbridge.simulator.graphics.context import offscreen_context
-from salbridge.simulator.graphics.renderer import Renderer
+from salbridge.simulator.graphics.renderer import offscreen_renderer
 from salbridge.simulator.pacing import Pacer
 from salbridge.simulator.replay.anew import Anew, Studio
 from salbridge.simulator.replay.stand_in import StandInStreet
@@ -82,11 +81,6 @@ def _start(trial: m.TrialStart, how: Replay) -> m.TrialStart:
     return replace(trial, replayed=True, altered=altered, what_if=None if asked == trial.context else asked)
 
 
-def _renderer(stack: ExitStack) -> Renderer:
-    stack.callback((gl := offscreen_context()).release)
-    return Renderer(gl)
-
-
 def _send(playback: Playback, address: str, how: Replay, done: Replayed, report: Callable[[float], None]) -> None:
     hello, trial, pacer, (start_ns, end_ns) = playback.hello, playback.trial, Pacer(how.speed), playback.span_ns
     client = Client(
@@ -104,9 +98,9 @@ def _send(playback: Playback, address: str, how: Replay, done: Replayed, report:
         predicting = client.wait_for_bridge().predicting
         if trial:
             if how.anew:
-                studio = Studio(playback, from_ns, how.anew, client, _renderer(stack))
+                studio = Studio(playback, from_ns, how.anew, client, stack.enter_context(offscreen_renderer()))
             elif trial.kind == "trial" and (first := _frameless_head(playback)):
-                street = StandInStreet(trial, first, _renderer(stack))
+                street = StandInStreet(trial, first, stack.enter_context(offscreen_renderer()))
                 trial = replace(trial, unseen_scene=True, site=street.site)
             client.send(_start(trial, how))
             done.trials += trial.kind == "trial"

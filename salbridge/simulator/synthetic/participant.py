@@ -103,7 +103,7 @@ def run_synthetic(visit: Visit, speed: float, tracker: Tracker) -> Tally:
         offscreen_film(client, wide_lens(visit.width)) as film,
     ):
         tally = Tally(client.wait_for_bridge())
-        stage = Stage(client, film, visit.scenarios, time.perf_counter_ns(), visit.pedestrians, visit.ghosts)
+        stage = visit.stage(client, film, time.perf_counter_ns())
         with visit.on(stage, tally) as leaving:
             for _ in take_part(client, stage, follow=visit.task is None, speed=speed, tracker=tracker, leaving=leaving):
                 tally.read(client)
