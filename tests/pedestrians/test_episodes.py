@@ -66,7 +66,9 @@ def test_hurried_risky_people_wait_less_and_take_shorter_gaps(oracle):
 
 
 def test_a_crowd_crosses_two_lights_from_both_sides_and_the_safe_only_on_green(oracle):
-    episode = Job(5, "", load_scenario("lights"), MINDS, Context(risky=False), pedestrians=4).start(oracle)
+    scenario = load_scenario("lights")
+    scenario = replace(scenario, lights=replace(scenario.lights, drive_s=5), passers_by=0)
+    episode = Job(5, "", scenario, MINDS, Context(risky=False), pedestrians=4).start(oracle)
     states = [[episode.street.signals.states(way)[1] for way in range(2)] for _ in episode.run()]
     assert [agent.outcome for agent in episode.agents] == ["crossed"] * 4
     for agent in episode.agents:

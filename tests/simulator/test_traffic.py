@@ -15,20 +15,19 @@ def overlapping(things):
     """Whether a corner or the middle of a side of one body lies in another."""
     bodies = Bodies.of(things)
     across = bodies.forwards[:, ::-1] * (1, -1)
-    for sideways, along in itertools.product((-1, 0, 1), repeat=2):
-        half = bodies.half_sizes * (sideways, along)
-        points = bodies.places + across * half[:, :1] + bodies.forwards * half[:, 1:]
-        offsets = points[:, None] - bodies.places
-        local = np.abs(np.stack([(offsets * across).sum(2), (offsets * bodies.forwards).sum(2)], 2))
-        if ((local < bodies.half_sizes).all(2) & ~np.eye(len(things), dtype=bool)).any():
-            return True
-    return False
+    half = bodies.half_sizes * np.array(list(itertools.product((-1, 0, 1), repeat=2)))[:, None]
+    points = bodies.places + across * half[..., :1] + bodies.forwards * half[..., 1:]
+    (x, z), inside = np.moveaxis(points[:, :, None] - bodies.places, -1, 0), ~np.eye(len(things), dtype=bool)
+    for (axis_x, axis_z), half_m in zip((across.T, bodies.forwards.T), bodies.half_sizes.T, strict=True):
+        inside = inside & (np.abs(x * axis_x + z * axis_z) < half_m)
+    return inside.any()
 
 
 @pytest.mark.parametrize("name", scenario_files())
 def test_it_flows_keeps_right_and_never_collides_while_somebody_gets_in_its_way(name):
     street, passed = Street(load_scenario(name), 2), set()
-    way = street.layout.carriageways[0]
+    way, car = street.layout.carriageways[0], street.traffic.vehicles[0].thing
+    assert overlapping([car, car])
     for tick in range(2400):
         street.step(0.1, [Person(0.3, way.z + 0.9)] * (tick % 600 < 150))
         if tick % 3 == 0:

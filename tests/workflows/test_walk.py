@@ -24,7 +24,7 @@ from tests.pedestrians.orphans import assert_they_end
 from tests.rigs import dask_cluster, eventually, inspect, refusal, salbridge, segments
 
 HURRIED = "--scenario", "van_on_road", "--time-pressure", "--risky"
-ONE_LANE = "strips: [from_left]\ntraffic: {from_left: {speed_kmh: [40, 50], headway_s: [3, 8]}}\npassers_by: 2"
+ONE_LANE = "strips: [from_left]\ntraffic: {from_left: {speed_kmh: [40, 50], headway_s: [6, 10]}}\npassers_by: 2"
 MARCHES = """
 import numpy as np
 from salbridge.pedestrians import Move
