@@ -87,7 +87,7 @@ def noticing(sight: Sight) -> float:
         street = Street(replace(load_scenario("before_junction"), traffic=Flows()), seed)
         car = street.traffic.insert(street.layout.strips[0], Vehicle, -8 * 50 / 3.6, 50 / 3.6)
         figures = [Figure(FIRST_FIGURE + n, each, 1.75, (0, -1.5), (0, -12)) for n, each in enumerate(CONTEXTS * 2)]
-        episode = Episode(sight, street, Episode.of(sight, street, figures, Minds.chosen()).agents, together=False)
+        episode = Episode.of(sight, street, figures, Minds.chosen(), together=False)
         while -car.front_m / car.speed > 6:
             episode.tick()
         knowing += [car.instance in agent.steerer.known for agent in episode.agents]

@@ -59,12 +59,12 @@ def serve(
     steers = model and not no_steer
     if (policy or behaviour or site) and not steers:
         raise InputError("--policy, --behaviour and --site are for steering, which needs --model and no --no-steer.")
-    study = load_plan(plan)
+    study, steer = load_plan(plan), steering(policy, behaviour, site) if steers else None
     with (
         running_log(),
         open_bridge(listen, None if no_record else record, model, device, key) as server,
         open_console(server, study, console_port) as console,
-        steering(server, policy, behaviour, site) if steers else nullcontext(),
+        steer(server) if steer else nullcontext(),
     ):
         _stop_on_ctrl_c(server.stop)
         recording = "NOT recording" if no_record else f"recording to {record}"

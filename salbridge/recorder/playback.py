@@ -13,7 +13,18 @@ from salbridge.bridge import messages as m
 from salbridge.bridge.wire import Bytes
 from salbridge.errors import InputError
 from salbridge.recorder.chunks import Scan
-from salbridge.recorder.reading import File, Notice, Recording, Segment, entry_of, message_of, notices_of, read_segment
+from salbridge.recorder.reading import (
+    File,
+    Notice,
+    Recording,
+    Segment,
+    cause_of,
+    entry_of,
+    loss_notices,
+    message_of,
+    notices_of,
+    read_segment,
+)
 from salbridge.recorder.seats import Tracking, tracking_for
 
 Played = tuple[m.Numbered, Callable[[], Sequence[Bytes]]]
@@ -140,7 +151,7 @@ class Playback:
             yield from missing(next_seq if self.trial else max(next_seq, first_seq), message.seq)
             if isinstance(message, m.Gap) and message.reason != "unrecorded":
                 stated, next_seq = message, max(next_seq, message.seq)
-                self._causes.add(message.detail or "dropped by the client")
+                self._causes.add(cause_of(message))
             elif message.last_seq >= next_seq:
                 next_seq, time_ns = message.last_seq + 1, message.time_ns if isinstance(message, _TIMED) else time_ns
                 if not isinstance(message, m.Gap) and (from_ns is None or message.time_ns >= from_ns):
@@ -149,13 +160,10 @@ class Playback:
 
     def notices(self) -> list[Notice]:
         """Of what the last `messages` went through, in `inspect`'s words."""
-        title = Segment(self.hello, self.trial).title
         found = [notice for scan in self._scans for notice in notices_of(scan)]
-        if self.trial and self.files[0].preamble.first_seq > self.trial.seq:
-            found.append(Notice("incomplete", f"{title} begins in a file that is not among these"))
-        if self._lost:
-            why = "; ".join(sorted(self._causes)[:3]) or "a file is damaged or missing"
-            found.append(Notice("lost", f"{title}: {self._lost} messages lost ({why})"))
+        found += loss_notices(
+            Segment(self.hello, self.trial), self.files[0].preamble.first_seq, self._lost, self._causes
+        )
         return found + (self.tracker.notices if self.tracker else [])
 
     def messages(self, from_ns: int | None = None) -> Iterator[Played]:

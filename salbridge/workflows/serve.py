@@ -1,8 +1,8 @@
 """Puts the bridge together with its recorder, predictor and console."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from salbridge.bridge.handlers import Watcher
@@ -41,16 +41,23 @@ def open_console(server: Server, plan: Plan, port: int | None) -> Iterator[str]:
         yield console.url
 
 
-@contextmanager
-def steering(server: Server, policy: str | None, behaviour: Path | None, site: Path | None) -> Iterator[None]:
+def steering(
+    policy: str | None, behaviour: Path | None, site: Path | None
+) -> Callable[[Server], AbstractContextManager[None]]:
+    """Read the user's files now, and return what starts to steer on a server."""
     from salbridge.pedestrians.live import LiveSteering
     from salbridge.pedestrians.policy import Minds
     from salbridge.pedestrians.sites import load_site
 
     minds, own_map = Minds.chosen(policy, behaviour), load_site(site) if site else None
-    with closing(LiveSteering(server.send_to_seat, minds, own_map)) as watcher:
-        server.watchers.append(watcher)
-        yield
+
+    @contextmanager
+    def start(server: Server) -> Iterator[None]:
+        with closing(LiveSteering(server.send_to_seat, minds, own_map)) as watcher:
+            server.watchers.append(watcher)
+            yield
+
+    return start
 
 
 @contextmanager
