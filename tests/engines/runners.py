@@ -112,14 +112,14 @@ class MockBridge:
         self.socket = self.context.socket(zmq.ROUTER)
         self.address = f"tcp://127.0.0.1:{self.socket.bind_to_random_port('tcp://127.0.0.1')}"
 
-    def expect(self, type):
-        """The next message of this type, with its binary parts as `data`."""
+    def expect(self, *types):
+        """The next message of one of these types, with its binary parts as `data`."""
         deadline = time.monotonic() + 20
         while time.monotonic() < deadline and self.socket.poll(20_000):
             self.peer, header, *parts = self.socket.recv_multipart()
-            if (message := msgpack.unpackb(header))["type"] == type:
+            if (message := msgpack.unpackb(header))["type"] in types:
                 return message | {"data": parts}
-        raise AssertionError(f"no {type} came")
+        raise AssertionError(f"no {' or '.join(types)} came")
 
     def send(self, type, *data, **fields):
         self.socket.send_multipart([self.peer, msgpack.packb({"type": type, **fields}), *data])

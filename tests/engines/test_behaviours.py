@@ -173,6 +173,26 @@ def test_it_greets_again_after_silence_or_a_resync_and_stops_when_refused(client
     assert "the bridge 9" in client.close()
 
 
+def test_an_echo_tells_the_highest_number_given_also_to_messages_not_yet_sent(client, mock):
+    def echoed(bridge_ns):
+        def answer():  # a hello may come from a new connection, so it is probed again
+            mock.send("probe", bridge_ns=bridge_ns)
+            return (heard := mock.expect("echo", "hello")).get("bridge_ns") == bridge_ns and heard
+
+        return eventually(answer).get("last_seq", 0)
+
+    client.call("open", address=mock.address)
+    mock.expect("hello")
+    assert echoed(1) == 0
+    stream(client, range(2), scene)  # without a welcome, these five stay in the buffer
+    assert echoed(2) == 5
+    mock.welcome()
+    mock.expect("frame")
+    mock.send("ack", saved_seq=3)
+    client.call("gaze", time_ns=2)
+    assert echoed(3) == 6
+
+
 def test_a_frame_keeps_its_place_while_it_is_read_back_and_a_failed_one_is_a_gap(core, bridge, recordings):
     core.call("open", address=bridge.address)
     core.call("trial_start", time_ns=0, **TRIAL)

@@ -44,6 +44,13 @@ def test_the_classes_are_in_the_order_of_their_ids(source):
     assert re.findall(r"\w+", listed) == [label.name.replace("_", "") for label in Label]
 
 
+@pytest.mark.parametrize(("folder", "suffix"), [(UNITY, "cs"), (JAVA, "java")], ids=["c#", "java"])
+def test_no_source_reads_the_wall_clock_which_may_step(folder, suffix):
+    source = "".join(path.read_text() for path in folder.rglob(f"*.{suffix}"))
+    assert re.search(r"Stopwatch\.GetTimestamp|System\.nanoTime", source)
+    assert re.findall(r"DateTime|currentTimeMillis|java\.time|\b(?:Date|Calendar)\b", source) == []
+
+
 def test_messages_to_the_bridge(client, mock):
     options = {key: value for key, value in MESSAGES["hello"].items() if key != "type"}
     assert client.call("open", address=mock.address, **options) == {"decimal": "1,5"}

@@ -116,7 +116,10 @@ namespace Salbridge.Core
             if (!leaving && nowNs - Math.Min(heardNs, progressNs) > SilenceNs) Greeted = false;
             if (leaving) plain = new Fields { ["type"] = "bye" };
             else if (probe != null)
-                plain = new Fields { ["type"] = "echo", ["bridge_ns"] = probe, ["time_ns"] = nowNs };
+                plain = new Fields
+                {
+                    ["type"] = "echo", ["bridge_ns"] = probe, ["time_ns"] = nowNs, ["last_seq"] = Outbox.LastSeq,
+                };
             else if (Greeted) return Outbox.TryNext(out message);
             else if (nowNs - helloNs < HelloEveryNs) return false;
             else (plain, message, helloNs) =

@@ -122,15 +122,18 @@ final class Link {
         try {
             Fields fields = Wire.unpack(message.get(0));
             String type = fields.text("type");
-            if (type.equals("probe")) {
-                dealer.send(new Fields().with("type", "echo").with("bridge_ns", fields.integer("bridge_ns"))
-                    .with("time_ns", System.nanoTime()));
-            } else if (type.equals("attention") && fields.get("error") == null) takeAttention(fields, message);
+            if (type.equals("probe")) dealer.send(echo(fields.integer("bridge_ns")));
+            else if (type.equals("attention") && fields.get("error") == null) takeAttention(fields, message);
             else if (type.equals("refusal")) takeRefusal(fields);
             else handle(type, fields, message.get(0));
         } catch (IllegalArgumentException error) {
             options.warn.accept("Ignored a message from " + options.address + ": " + error.getMessage() + ".");
         }
+    }
+
+    private synchronized Fields echo(long bridgeNs) {
+        return new Fields().with("type", "echo").with("bridge_ns", bridgeNs).with("time_ns", System.nanoTime())
+            .with("last_seq", outbox.lastSeq);
     }
 
     private void takeAttention(Fields fields, List<byte[]> message) {
