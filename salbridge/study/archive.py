@@ -12,6 +12,10 @@ from salbridge.recorder.reading import File, Recording, gather, index_file, outc
 from salbridge.recorder.seats import tracking_for
 
 
+def is_step_of(trial: TrialStart, session: str | None) -> bool:
+    return trial.step is not None and trial.step.session == session and not trial.replayed
+
+
 class Archive:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -24,8 +28,7 @@ class Archive:
         return gather(indexed)
 
     def outcomes(self, session: str) -> list[tuple[TrialStart, Outcome]]:
-        trials = _originals(self.open())
-        return [(trial, outcome_of(files)) for trial, files in trials if trial.step and trial.step.session == session]
+        return [(trial, outcome_of(files)) for trial, files in _originals(self.open()) if is_step_of(trial, session)]
 
     def result(self, wanted: TrialStart) -> Check | Measures:
         recording = self.open()

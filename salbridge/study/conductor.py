@@ -12,7 +12,7 @@ from salbridge.attention.crossing import Measures
 from salbridge.bridge import tasks
 from salbridge.bridge.messages import Command, Event, Outcome, Step, TrialStart
 from salbridge.bridge.tasks import Task
-from salbridge.errors import InputError
+from salbridge.errors import InputError, SalbridgeError
 from salbridge.study.schedule import CHECK, task_for
 from salbridge.study.sessions import Session
 
@@ -108,13 +108,13 @@ class Conductor:
         """A full disk must not keep a participant from being stopped."""
         try:
             self.session.note(self._recordings, what)
-        except OSError as error:
-            log.error("Cannot save the session of %r: %s.", self.session.participant, error.strerror)
+        except SalbridgeError as error:
+            log.error("%s", error)
 
     def hear(self, event: Event) -> None:
         if self.task and self.progress not in ("running", "judging"):
             if event.name == tasks.CANNOT:
-                self.pause(f"The simulator cannot run this step. {event.detail}")
+                self.pause(f"The simulator cannot run this step. {event.detail:.1000}")
             elif event.detail == self.task.id:
                 self.progress = "instruction" if event.name == tasks.INSTRUCTION else "cue"
 

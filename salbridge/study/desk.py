@@ -5,8 +5,10 @@ import logging
 import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any, Literal, TypeVar
 
+import filelock
 import msgspec
 
 from salbridge.attention.calibration import Check
@@ -15,11 +17,11 @@ from salbridge.bridge import tasks
 from salbridge.bridge.server import Server
 from salbridge.errors import InputError
 from salbridge.recorder.recorder import Recorder
-from salbridge.study.archive import Archive
+from salbridge.study.archive import Archive, is_step_of
 from salbridge.study.conductor import Conductor
-from salbridge.study.monitor import Happening, Monitor
-from salbridge.study.plan import Plan
-from salbridge.study.sessions import Session, new_session, pseudonym, read_sessions
+from salbridge.study.monitor import Happening, Monitor, Seat
+from salbridge.study.plan import Name, Plan
+from salbridge.study.sessions import Session, pseudonym, read_sessions, reopen_session, start_session
 from salbridge.study.withdrawal import find_withdrawal
 
 _REPEAT_S = 0.5
@@ -45,7 +47,7 @@ class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         "find",
         "withdraw",
     ]
-    seat: str = "default"
+    seat: Name = "default"
     participant: str = ""
     consent: bool = False
     confirmation: str = ""
@@ -57,15 +59,36 @@ class Desk:
     def __init__(self, server: Server, recorder: Recorder | None, plan: Plan) -> None:
         self.server, self.recorder, self.plan, self.monitor = server, recorder, plan, Monitor()
         server.watchers.append(self.monitor)
-        self.sessions = read_sessions(recorder.folder) if recorder else []
+        self.sessions: list[Session] = []
         self.conductors: dict[str, Conductor] = {}
+        self._claims: dict[str, filelock.BaseFileLock] = {}
         self._archive = Archive(recorder.folder) if recorder else None
         self._reader = ThreadPoolExecutor(1, "salbridge reader")
         self._told: dict[str, tuple[m.Command, float]] = {}
         self._jobs: set[asyncio.Task[None]] = set()
+        self._list_sessions()
 
     def close(self) -> None:
         self._reader.shutdown(cancel_futures=True)
+        for conductor in list(self.conductors.values()):
+            self._vacate(conductor)
+
+    def _list_sessions(self) -> None:
+        """Another console may share the folder."""
+        self.sessions = read_sessions(self.recorder.folder) if self.recorder else []
+
+    def _occupy(self, seat: str, session: Session, claim: filelock.BaseFileLock) -> Conductor:
+        self.conductors[seat], self._claims[seat] = Conductor(session, self.archive.folder), claim
+        self.monitor.attend(seat, session.id)
+        return self.conductors[seat]
+
+    def _vacate(self, conductor: Conductor) -> None:
+        """Another request may have done so meanwhile."""
+        for seat in [seat for seat, each in self.conductors.items() if each is conductor]:
+            del self.conductors[seat]
+            self._told.pop(seat, None)
+            self._claims.pop(seat).release()
+            self.monitor.leave(seat)
 
     async def _read(self, work: Callable[..., Result], *arguments: object) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._reader, work, *arguments)
@@ -100,7 +123,7 @@ class Desk:
             return
         if isinstance(what, m.Event):
             conductor.hear(what)
-        elif trial and trial.step and trial.step.session == conductor.session.id and not trial.replayed:
+        elif trial and is_step_of(trial, conductor.session.id):
             if isinstance(what, m.TrialStart):
                 conductor.started(trial)
             else:
@@ -119,6 +142,14 @@ class Desk:
 
     async def handle(self, request: Request) -> list[str]:
         """Return what the operator should read."""
+        try:
+            return await self._do(request)
+        finally:
+            self.tick()
+            if request.do in ("watch", "start", "resume", "close", "withdraw"):
+                self._list_sessions()
+
+    async def _do(self, request: Request) -> list[str]:
         match request.do:
             case "watch":
                 pass
@@ -134,7 +165,6 @@ class Desk:
                 self._steer(conductor, request)
             case _:
                 raise InputError("No session is open on this seat.")
-        self.tick()
         return []
 
     def _steer(self, conductor: Conductor, request: Request) -> None:
@@ -155,9 +185,10 @@ class Desk:
                 conductor.repeat(request.index)
             case "close" if not conductor.paused:
                 raise InputError("Pause the session before you close it.")
-            case "close":  # the last text is not for the next person
-                del self.conductors[request.seat]
-                self.server.send_to_seat(request.seat, m.Command(name=tasks.STOP))
+            case "close":
+                conductor.session.note(self.archive.folder, "Closed.")  # or else it stays open, and nothing is lost
+                self._vacate(conductor)
+                self.server.send_to_seat(request.seat, m.Command(name=tasks.STOP))  # its text is not for the next
 
     def _require_ready(self, seat: str, plan: Plan) -> None:
         if seat in self.conductors:
@@ -165,9 +196,8 @@ class Desk:
         if any(map(plan.shows_overlay, plan.blocks)) and not self.server.predictor:
             raise InputError("The plan shows an overlay, which needs `salbridge serve --model MODEL`.")
         with self.monitor.lock:
-            offered = {
-                name for feed in self.monitor.seats[seat].present(time.monotonic()) for name in feed.hello.scenarios
-            }
+            feeds = self.monitor.seats.get(seat, Seat()).present(time.monotonic())
+        offered = {name for feed in feeds for name in feed.hello.scenarios}
         if offered and (missing := sorted(plan.needed_scenarios - offered)):
             raise InputError(
                 f"The simulator has no scenario {', '.join(missing)}. Mend the plan, or give it the files."
@@ -178,31 +208,17 @@ class Desk:
         self._require_ready(request.seat, self.plan)
         if not request.consent:
             raise InputError("A session starts only once consent is noted.")
-        self.sessions = [each for each in self.sessions if each.path(folder).exists()]
-        session = new_session(self.plan, request.participant, self.sessions)
-        session.note(folder, "Consent noted.")
-        self.sessions.append(session)
-        self.conductors[request.seat] = conductor = Conductor(session, folder)
-        conductor.load([])
-
-    def _session(self, wanted: str) -> Session:
-        if any(conductor.session.id == wanted for conductor in self.conductors.values()):
-            raise InputError("That session is open already.")
-        for session in self.sessions:
-            if session.id == wanted and session.path(self.archive.folder).exists():
-                return session
-        raise InputError("That session is gone.")
+        self._occupy(request.seat, *start_session(folder, self.plan, request.participant)).load([])
 
     async def _reopen(self, request: Request) -> None:
         """The conductor listens before the recordings are read, so that no trial's end falls between the two."""
-        session = self._session(request.session)
-        self._require_ready(request.seat, session.plan)
-        self.conductors[request.seat] = conductor = Conductor(session, self.archive.folder)
-        try:
+        session, claim = reopen_session(self.archive.folder, request.session)
+        with ExitStack() as undo:
+            undo.callback(claim.release)
+            self._require_ready(request.seat, session.plan)
+            undo.callback(self._vacate, conductor := self._occupy(request.seat, session, claim))
             found = await self._read(self.archive.outcomes, session.id)
-        except BaseException:
-            self.conductors.pop(request.seat, None)
-            raise
+            undo.pop_all()
         conductor.load(found)
         shown = [trial for trial, outcome in found if outcome == "completed" and trial.kind != "practice"]
         self._meanwhile(self._assess(conductor, shown[::-1]))
@@ -211,19 +227,18 @@ class Desk:
         participant, folder = pseudonym(request.participant), self.archive.folder
         if pseudonym(request.confirmation) != participant:
             raise InputError("To confirm, type the pseudonym again.")
-        seats = [seat for seat, conductor in self.conductors.items() if conductor.session.participant == participant]
-        for seat in seats:
-            self.conductors[seat].pause("Withdrawn.")
+        theirs = [conductor for conductor in self.conductors.values() if conductor.session.participant == participant]
+        for conductor in theirs:
+            conductor.pause("Withdrawn.")
         deadline_s = time.monotonic() + _STOPPING_S
         while self.monitor.is_recording(participant):
             if time.monotonic() > deadline_s:
                 raise InputError(f"A trial of {participant} is open. Close its simulator, and wait half a minute.")
             await asyncio.sleep(0.05)
-        for seat in seats:
-            self.conductors.pop(seat, None)
+        for conductor in theirs:
+            self._vacate(conductor)
         assert self.recorder
-        await self._read(self.recorder.finish_files_outside_trials)
         withdrawal = await self._read(find_withdrawal, folder, participant)
+        await self._read(self.recorder.finish_files_outside_trials)  # only now, or the next file would be among them
         await self._read(withdrawal.carry_out)
-        self.sessions = [session for session in self.sessions if session.participant != participant]
         return [f"Deleted the {len(withdrawal.files)} files of {participant}.", *withdrawal.describe()[1:]]

@@ -3,7 +3,7 @@
 import statistics
 import threading
 import time
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,10 +11,13 @@ from salbridge.bridge import messages as m
 from salbridge.bridge import tasks
 from salbridge.bridge.handlers import Arrival, Source
 from salbridge.bridge.wire import Packet
+from salbridge.study.archive import is_step_of
 from salbridge.study.sessions import pseudonym
 
 SILENCE_S = 2.0
 _RATE_SPAN_S = 3.0
+_MOST_VACANT = 4  # seats that go on showing their last frame and losses after everybody has left
+_MOST_WAITING = 256  # of a client's unsaved trial ends, and of answers that the desk has yet to hear
 
 
 class Happening(NamedTuple):
@@ -28,8 +31,13 @@ class Happening(NamedTuple):
 @dataclass
 class Feed:
     hello: m.Hello
-    heard_s: float
-    trial: m.TrialStart | None
+    heard_s: float = 0.0
+    trial: m.TrialStart | None = None
+    unsaved: deque[tuple[m.TrialStart, m.TrialEnd]] = field(default_factory=lambda: deque(maxlen=_MOST_WAITING))
+
+    def open_trials(self) -> list[m.TrialStart]:
+        """Those whose ends are not on disk."""
+        return [trial for trial, _ in self.unsaved] + ([self.trial] if self.trial else [])
 
 
 @dataclass
@@ -55,7 +63,7 @@ class Seat:
     def take(self, arrival: Arrival, now_s: float) -> None:
         match message := arrival.packet.message:
             case m.Gaze():
-                self.gazes.append(arrival)
+                self.gazes.append(Arrival(arrival.source, None, Packet(message, b""), arrival.received_ns))
                 self._count("gaze", now_s)
                 if message.direction:
                     self._count("valid gaze", now_s)
@@ -135,39 +143,81 @@ class Monitor:
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.seats: dict[str, Seat] = defaultdict(Seat)
+        self.seats: dict[str, Seat] = {}
         self.happenings: deque[Happening] = deque()
-        self._unsaved: list[tuple[Source, int, Happening]] = []
+        """Only of seats that are attended, and of their sessions."""
+        self._feeds: dict[str, Feed] = {}
+        self._sessions: dict[str, str] = {}
+
+    def attend(self, seat: str, session: str) -> None:
+        with self.lock:
+            self._sessions[seat] = session
+            self.seats.setdefault(seat, Seat())
+
+    def leave(self, seat: str) -> None:
+        with self.lock:
+            del self._sessions[seat]
+            self._forget_vacant()
 
     def heard(self, arrival: Arrival) -> None:
         hello, message, trial, now_s = arrival.source.hello, arrival.packet.message, arrival.trial, time.monotonic()
         with self.lock:
-            seat = self.seats[hello.seat]
-            seat.feeds[hello.stream] = Feed(hello, now_s, None if isinstance(message, m.TrialEnd) else trial)
-            seat.take(arrival, now_s)
+            feed = self._feed(hello)
+            feed.heard_s, feed.trial = now_s, None if isinstance(message, m.TrialEnd) else trial
+            self.seats[hello.seat].take(arrival, now_s)
             match message:
-                case m.TrialStart() | m.Event(name=tasks.INSTRUCTION | tasks.CUE | tasks.CANNOT):
-                    self.happenings.append(Happening(hello.seat, trial, message))
-                case m.TrialEnd():
-                    self._unsaved.append((arrival.source, message.seq, Happening(hello.seat, trial, message)))
+                case m.Event(name=tasks.INSTRUCTION | tasks.CUE | tasks.CANNOT):
+                    if hello.seat in self._sessions and len(self.happenings) < _MOST_WAITING:
+                        self.happenings.append(Happening(hello.seat, trial, message))
+                case m.TrialStart():
+                    self._report(feed, message, message)
+                case m.TrialEnd() if trial:
+                    feed.unsaved.append((trial, message))
                 case m.Bye():
-                    del seat.feeds[hello.stream]
-                    self.happenings.append(Happening(hello.seat, trial, m.TrialEnd(time_ns=0, outcome="interrupted")))
+                    self._drop(feed)
+
+    def _feed(self, hello: m.Hello) -> Feed:
+        feed = self._feeds.get(hello.stream)
+        if feed and feed.hello.seat != hello.seat:
+            self._drop(feed)
+            feed = None
+        if not feed:
+            feed = self._feeds[hello.stream] = Feed(hello)
+            self.seats.setdefault(hello.seat, Seat()).feeds[hello.stream] = feed
+        feed.hello = hello
+        return feed
+
+    def _drop(self, feed: Feed) -> None:
+        """No more will be heard of its trials, not even that their ends are saved."""
+        for trial in feed.open_trials():
+            self._report(feed, trial, m.TrialEnd(time_ns=0, outcome="interrupted"))
+        del self._feeds[feed.hello.stream], self.seats[feed.hello.seat].feeds[feed.hello.stream]
+        self._forget_vacant()
+
+    def _forget_vacant(self) -> None:
+        vacant = [name for name, seat in self.seats.items() if not seat.feeds and name not in self._sessions]
+        vacant.sort(key=lambda name: max(self.seats[name].last_s.values(), default=0.0))
+        for name in vacant[:-_MOST_VACANT]:
+            del self.seats[name]
+
+    def _report(self, feed: Feed, trial: m.TrialStart, what: m.TrialStart | m.TrialEnd) -> None:
+        if is_step_of(trial, self._sessions.get(feed.hello.seat)):
+            self.happenings.append(Happening(feed.hello.seat, trial, what))
 
     def is_recording(self, participant: str) -> bool:
         with self.lock:
-            trials = [feed.trial for seat in self.seats.values() for feed in seat.feeds.values()]
-        trials += [happening.trial for _, _, happening in self._unsaved]
-        return any(trial and pseudonym(trial.participant) == participant for trial in trials)
+            trials = [trial for feed in self._feeds.values() for trial in feed.open_trials()]
+        return any(pseudonym(trial.participant) == participant for trial in trials)
 
     def saved(self, source: Source, seq: int) -> None:
-        for each in [each for each in self._unsaved if each[0].hello.stream == source.hello.stream and each[1] <= seq]:
-            self._unsaved.remove(each)
-            self.happenings.append(each[2])
+        with self.lock:
+            feed = self._feeds.get(source.hello.stream)
+            while feed and feed.unsaved and feed.unsaved[0][1].seq <= seq:
+                self._report(feed, *feed.unsaved.popleft())
 
     def answered(self, arrival: Arrival, answer: Packet, latency_ns: int) -> None:
         if answer.parts and getattr(arrival.packet.message, "pedestrian", None) is None:
             with self.lock:
-                seat = self.seats[arrival.source.hello.seat]
-                seat.answer = arrival, answer
-                seat.latencies_ms.append(latency_ns / 1e6)
+                if seat := self.seats.get(arrival.source.hello.seat):
+                    seat.answer = arrival, answer
+                    seat.latencies_ms.append(latency_ns / 1e6)

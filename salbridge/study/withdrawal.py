@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from salbridge.recorder.reading import File, Recording, read_segment
 from salbridge.recorder.recorder import AFTERMATH_NS
 from salbridge.recorder.tables import from_text, read_table
 from salbridge.study.archive import Archive
-from salbridge.study.sessions import pseudonym, read_sessions
+from salbridge.study.sessions import Session, pseudonym, read_sessions
 
 _NEARBY_NS = 3600 * 10**9  # of a trial. What a seat sent further from any is nobody's that we know
 _SEARCHED = ("", "*/", "*/*/")
@@ -24,8 +24,10 @@ _SEARCHED = ("", "*/", "*/*/")
 
 @dataclass(frozen=True)
 class Withdrawal:
+    recordings: Path
     participant: str
     trials: int
+    sessions: list[Session]
     files: list[Path]
     made: list[tuple[str, Path]]
     """What was made from the trials, and where it is. None of it is deleted."""
@@ -42,29 +44,51 @@ class Withdrawal:
 
     def is_growing(self) -> bool:
         """Whether a bridge is writing to one of the files."""
-        sizes = [path.stat().st_size for path in self.files]
+        before = self._sizes()
         time.sleep(0.5)
-        return sizes != [path.stat().st_size for path in self.files]
+        return before != self._sizes()
+
+    def _sizes(self) -> list[int]:
+        return [path.stat().st_size for path in self.files if path.exists()]
 
     def carry_out(self) -> None:
         """The trials' own files go last: after a failure, they still tell whose the others are."""
-        for path in self.files:
-            try:
-                path.unlink(missing_ok=True)
-            except OSError as error:
-                raise SalbridgeError(f"Cannot delete {path}: {error.strerror}. Close it, and withdraw again.") from None
+        with ExitStack() as claims:
+            for session in self.sessions:  # a console that had it open would write it again
+                claims.callback(session.claim(self.recordings).release)
+            if self.is_growing():
+                raise InputError(
+                    "Their seat is still being recorded. Close its simulator first, or withdraw in its own console."
+                )
+            for path in self.files:
+                _delete(path)
+
+
+def _delete(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise SalbridgeError(f"Cannot delete {path}: {error.strerror}. Close it, and withdraw again.") from None
+
+
+def _trials_by_seat(recording: Recording) -> dict[str, dict[str, list[list[File]]]]:
+    """And then by run of the bridge: the files that each trial has in it."""
+    trials: dict[str, dict[str, list[list[File]]]] = defaultdict(lambda: defaultdict(list))
+    for files in (files for files in recording.groups if files[0].preamble.trial):
+        for run in {file.preamble.bridge for file in files}:
+            trials[files[0].hello.seat][run].append([file for file in files if file.preamble.bridge == run])
+    return trials
 
 
 def _between_trials(recording: Recording, theirs: set[str]) -> Iterator[File]:
     """What a seat sent around these trials: a separate tracker's samples, and head and gaze while waiting."""
-    trials, others = defaultdict(list), []
-    for files in recording.groups:
-        if files[0].preamble.trial:
-            trials[files[0].hello.seat].append(files)
-        else:
-            others += files
-    for file in others:
-        at_ns, seat = file.preamble.opened_ns, trials[file.hello.seat]
+    trials = _trials_by_seat(recording)
+    for file in (file for files in recording.groups for file in files if not file.preamble.trial):
+        runs, at_ns = trials[file.hello.seat], file.preamble.opened_ns
+        # Only within one run of a bridge is the clock steady, and the seat one place. A run without trials has
+        # nobody's gaze to keep, and may have somebody who waited there.
+        own = runs.get(file.preamble.bridge) or [files for run in runs.values() for files in run]
+        seat = sorted(own, key=lambda files: files[0].preamble.opened_ns)
         before = [files for files in seat if files[0].preamble.opened_ns <= at_ns]
         last, following = before[-1:], seat[len(before) : len(before) + 1]
         near = [
@@ -112,7 +136,8 @@ def find_withdrawal(recordings: Path, typed: str, searched: Iterable[Path] = ())
     participant, recording, sessions = pseudonym(typed), Archive(recordings).open(), read_sessions(recordings)
     trials = [(file.preamble.trial, file) for files in recording.groups for file in files if file.preamble.trial]
     own = [(trial, file) for trial, file in trials if pseudonym(trial.participant) == participant]
-    journals = [session.path(recordings) for session in sessions if session.participant == participant]
+    theirs = [session for session in sessions if session.participant == participant]
+    journals = [session.path(recordings) for session in theirs]
     if not (own or journals):
         known = sorted({trial.participant for trial, _ in trials} | {session.participant for session in sessions})
         raise InputError(
@@ -122,4 +147,5 @@ def find_withdrawal(recordings: Path, typed: str, searched: Iterable[Path] = ())
     files = [*(file.path for file in _between_trials(recording, ids)), *journals, *(file.path for _, file in own)]
     made = _made_from(ids, [recordings.resolve().parent, *searched])
     count = len({trial.trial for trial, _ in own if trial.kind == "trial"})
-    return Withdrawal(participant, count, files, made, [notice.message for notice in recording.notices])
+    unreadable = [notice.message for notice in recording.notices]
+    return Withdrawal(recordings, participant, count, theirs, files, made, unreadable)

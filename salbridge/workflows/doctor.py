@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -34,7 +35,7 @@ def _recording(folder: Path) -> Finding:
 
     disk = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
     rgb, count = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8), 30
-    scratch = disk / f".doctor-{time.time_ns()}"
+    scratch = disk / f".doctor-{uuid.uuid4().hex[:8]}"
     try:
         with background_bridge(scratch) as server, Client(server.address, realtime=False) as client:
             client.wait_for_bridge()

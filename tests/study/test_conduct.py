@@ -99,7 +99,7 @@ def test_repeat_skip_sickness_and_another_day(serve, recordings, tmp_path):
     salbridge("dataset", recordings, "--out", tmp_path / "all", "--all-attempts")
     assert len(pd.read_csv(tmp_path / "all" / "metadata.csv")) == 8
     assert "accuracy is unknown" in refusal("dataset", recordings, "--out", tmp_path / "no", "--worst-accuracy-deg", 9)
-    (journal,) = (json.loads(path.read_bytes()) for path in (recordings / "sessions").iterdir())
+    (journal,) = (json.loads(path.read_bytes()) for path in recordings.glob("sessions/*.json"))
     assert {"Consent noted.", "Skipped step 2.", "Stopped for motion sickness."} <= {line for _, line in journal["log"]}
 
 

@@ -7,18 +7,21 @@ import shutil
 import signal
 import threading
 import time
+from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from salbridge import Client
-from tests.operating import write_plan
-from tests.rigs import AHEAD, FOV, HERE, eventually, picture, segments
+from tests.operating import ODD_NAMES, console, write_plan
+from tests.rigs import AHEAD, FOV, HERE, Stranger, eventually, picture, segments
 
 NAME = "<img src=x onerror=\"document.title='broken'\"><b>Zoë</b>"
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
 OFFLINE += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+INTACT = "!document.querySelector('b') && document.documentElement.scrollWidth <= innerWidth"
 LISTEN = """
 const connect = AudioNode.prototype.connect;
 AudioNode.prototype.connect = function (to) {
@@ -160,14 +163,45 @@ def test_each_fault_sounds_the_alarm_within_three_seconds(page, serve):
         rig.client.close()
 
 
-def test_another_page_can_neither_drive_it_nor_frame_it(page, serve, recordings):
-    bridge = serve()
+def test_a_client_s_names_are_only_text_on_both_pages(page, recordings):
+    with console(recordings) as (server, operator), ExitStack() as clients:
+        for name in ODD_NAMES:
+            client = clients.enter_context(Stranger(server.address))
+            client.hello(name, seat=name, source=name, scenarios=[name])
+            client.send("trial_start", seq=1, time_ns=0, trial=name, participant=name, scenario=name)
+            client.frame(2, picture(), camera=name)
+            client.expect("ack", saved_seq=2)
+        page.goto(operator.url)
+        for name in ODD_NAMES:
+            page.select_option("#seat", value=name)
+            shown = f"{name}, trial {name}. The ring is the tracked gaze."
+            eventually(lambda shown=shown: page.text_content("#caption") == shown)
+            expect(page.locator("#frame")).to_be_visible()
+        expect(page.locator("#alarms li")).to_have_count(len(ODD_NAMES))
+        assert page.evaluate(INTACT)
 
+        page.goto(operator.url + "recordings.html")
+        expect(page.locator("#trials tr")).to_have_count(len(ODD_NAMES))
+        assert page.locator("#trials bdi").all_text_contents() == list(ODD_NAMES[::-1])
+        for button in page.locator("#trials button").all():
+            with page.expect_response("**/moment?*") as answer:
+                button.click()
+            assert "picture" in answer.value.json()
+        assert page.evaluate(INTACT)
+
+
+@pytest.fixture
+def url(recordings):
+    with console(recordings) as (_, operator):
+        yield operator.url
+
+
+def test_another_page_can_neither_drive_nor_read_nor_frame_it(page, url, recordings):
     class Other(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(f'<!doctype html><iframe src="{bridge.console}"></iframe>'.encode())
+            self.wfile.write(f'<!doctype html><iframe src="{url}"></iframe>'.encode())
 
     attempt = """url => new Promise(resolve => {
       const socket = new WebSocket(url);
@@ -175,24 +209,39 @@ def test_another_page_can_neither_drive_it_nor_frame_it(page, serve, recordings)
       socket.onmessage = ({data}) => data.includes('"done"') && resolve("driven");
       socket.onerror = () => resolve("refused");
     })"""
-    socket_url = bridge.console.replace("http", "ws") + "socket"
+    read = "([url, mode]) => fetch(url, {mode}).then(answer => answer.status, () => 'refused')"
+    socket_url = url.replace("http", "ws") + "socket"
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Other) as other:
         threading.Thread(target=other.serve_forever, daemon=True).start()
         page.goto(f"http://127.0.0.1:{other.server_port}/")
         other.shutdown()
     assert page.evaluate(attempt, socket_url) == "refused"
+    assert [page.evaluate(read, [url + "trials", mode]) for mode in ("cors", "no-cors")] == ["refused"] * 2
     assert page.frames[1].locator("#start").count() == 0
     assert not (recordings / "sessions").exists()
-    page.goto(bridge.console)
-    assert page.evaluate(attempt, socket_url) == "driven"
+    page.goto(url)
+    assert (page.evaluate(attempt, socket_url), page.evaluate(read, [url + "trials", "cors"])) == ("driven", 200)
 
-    own = urlsplit(bridge.console)
-    assert own.hostname == "127.0.0.1"
-    for host, path, status in (("rebound.example", "/", 403), ("localhost", "/", 200), ("localhost", "/views.py", 404)):
-        link = http.client.HTTPConnection(own.netloc)
-        link.request("GET", path, headers={"Host": f"{host}:{own.port}"})
-        assert link.getresponse().status == status
-        link.close()
+
+def test_it_listens_on_loopback_and_answers_only_under_its_own_name(url):
+    own = urlsplit(url)
+    listening = (each.laddr for each in psutil.Process().net_connections() if each.status == psutil.CONN_LISTEN)
+    assert [address.ip for address in listening if address.port == own.port] == ["127.0.0.1"]
+    rebound = f"rebound.example:{own.port}"
+    for path, headers, status in (
+        ("/", {"Host": f"localhost:{own.port}"}, 200),
+        ("/", {"Sec-Fetch-Site": "cross-site"}, 200),  # a link to it
+        ("/views.py", {}, 404),
+        ("/moment?key=x&at_s=no", {}, 400),
+        *((path, {"Host": rebound, "Origin": f"http://{rebound}"}, 403) for path in ("/", "/trials", "/socket")),
+        ("/trials", {"Sec-Fetch-Site": "cross-site"}, 403),
+        ("/moment", {"Sec-Fetch-Site": "same-site"}, 403),
+        ("/trials", {"Origin": "null"}, 403),
+        ("/socket", {"Upgrade": "websocket"}, 403),
+    ):
+        with closing(http.client.HTTPConnection(own.netloc)) as link:
+            link.request("GET", path, headers=headers)
+            assert link.getresponse().status == status, (path, headers)
 
 
 def test_recordings_are_browsed_by_time_frame_and_layer(browser, serve, model, street_recording, recordings):
@@ -226,5 +275,3 @@ def test_recordings_are_browsed_by_time_frame_and_layer(browser, serve, model, s
         expect(page.locator("#synthetic")).to_be_visible()
         page.click("#play")
         expect(page.locator("#clock")).to_contain_text("4.")
-        assert context.request.get(bridge.console + "trials", headers={"Sec-Fetch-Site": "cross-site"}).status == 403
-        assert context.request.get(bridge.console + "moment?key=x&at_s=no").status == 400

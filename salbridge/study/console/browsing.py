@@ -4,7 +4,6 @@ import threading
 from concurrent.futures import Future
 from typing import Literal
 
-import cv2
 import msgspec
 import numpy as np
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from salbridge.bridge.handlers import PredictHandler, Request
 from salbridge.bridge.images import decode_image
 from salbridge.bridge.wire import Packet
 from salbridge.errors import InputError
-from salbridge.pictures import Picture, picture_uri
+from salbridge.pictures import Picture
 from salbridge.recorder.dataset.card import describe
 from salbridge.recorder.dataset.frames import TrialFrames
 from salbridge.recorder.dataset.selection import Calibration, Chosen, Settings
@@ -26,8 +25,9 @@ from salbridge.recorder.reading import Segment
 from salbridge.recorder.seats import Tracking
 from salbridge.recorder.stills import WorldGaze, shown_frames
 from salbridge.study.archive import Archive
+from salbridge.study.console.views import doubt_overlay, fitted, uri
 
-_BEFORE_NS, _AFTER_NS, _WIDEST, _ANSWER_S = 1_200_000_000, 1_200_000_000, 960, 60
+_BEFORE_NS, _AFTER_NS, _LONGEST, _ANSWER_S = 1_200_000_000, 1_200_000_000, 960, 60
 
 
 class Wanted(msgspec.Struct, frozen=True):
@@ -98,14 +98,9 @@ class Browser:
             pixels, present = gaze.trace(frame, time_ns)
             context = (frame.pedestrian or trial.context).overridden(m.Context(wanted.time_pressure, wanted.risky))
             picture, note = self._layer(wanted.layer, segment, tracking, frame, context)
-        width = min(max(frame.size[0], _WIDEST * 2 // 3), _WIDEST)
-        picture = cv2.resize(picture, (width, max(1, width * frame.size[1] // frame.size[0])))
-        marked = overlays.mark_trace(picture, pixels * width / frame.size[0], present)
-        return found | {
-            "picture": picture_uri(marked, width),
-            "note": note,
-            "frame_s": (frame.time_ns - start_ns) / 1e9,
-        }
+        side = min(max(*frame.size, _LONGEST * 2 // 3), _LONGEST)
+        marked = overlays.mark_trace(fitted(picture, side), pixels * side / max(frame.size), present)
+        return found | {"picture": uri(marked), "note": note, "frame_s": (frame.time_ns - start_ns) / 1e9}
 
     def _layer(
         self, layer: str, segment: Segment, tracking: Tracking, frame: m.Frame, context: m.Context
@@ -148,4 +143,4 @@ class Browser:
         note = f"Predicted for {describe(context)}{', by a model of synthetic gaze' * answer.synthetic}."
         if layer == "prediction":
             return overlays.heat_overlay(rgb, mean), note
-        return overlays.heat_overlay(rgb, np.sqrt(variance.clip(0)), colour_map=cv2.COLORMAP_VIRIDIS), note
+        return doubt_overlay(rgb, variance), note

@@ -57,6 +57,7 @@ function figures(here) {
 }
 
 function showState() {
+  Object.setPrototypeOf(state.seats, null);  // a seat may be called "constructor"
   const names = Object.keys(state.seats), busy = names.find((name) => state.seats[name].sources.length);
   if (!chosen && busy && !state.seats[seat]?.sources.length && !state.seats[seat]?.session) watch(busy);
   fill($("seat"), [...new Set([...names, seat])], (name) => make("option", { value: name }, name));

@@ -28,6 +28,8 @@ _FILES |= dict.fromkeys(
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
 
@@ -94,18 +96,13 @@ class Console:
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        """Any page may open a WebSocket to loopback, and may have its own name point there."""
-        own = request.host in self._hosts
-        foreign = request.path in ("/trials", "/moment") and request.headers.get("Sec-Fetch-Site") in (
-            "cross-site",
-            "same-site",
-        )
-        if (
-            not own
-            or foreign
-            or (request.path == "/socket" and request.headers.get("Origin") != f"http://{request.host}")
-        ):
-            raise web.HTTPForbidden(text=f"The console answers only to its own page, {self.url}")
+        """Any page may open a WebSocket to loopback, and may have its own name point there. It may link to ours."""
+        own = f"http://{request.host}"
+        origin = request.headers.get("Origin", None if "Upgrade" in request.headers else own)
+        elsewhere = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        asks_for_data = "what" in request.match_info
+        if request.host not in self._hosts or origin != own or (elsewhere and asks_for_data):
+            raise web.HTTPForbidden(text=f"The console answers only to its own page, {self.url}", headers=_HEADERS)
         return await handler(request)
 
     async def _file(self, request: web.Request) -> web.Response:
@@ -142,7 +139,7 @@ class Console:
     async def _answer(self, page: _Page, text: str) -> None:
         try:
             request = msgspec.json.decode(text, type=Request)
-            if request.seat != page.seat:
+            if request.seat != page.seat or request.do == "watch":  # the page has cleared its pictures
                 page.seat, page.frame = request.seat, None
             lines = await self._desk.handle(request)
             self._state = state_of(self._desk)
@@ -168,6 +165,8 @@ class Console:
             if moment and ripe and not pictured:
                 page.frame, pictured = moment.arrival, True
                 with suppress(InputError):  # a damaged JPEG
-                    await page.send(views=await asyncio.to_thread(moment.views))
+                    views = await asyncio.to_thread(moment.views)
+                    if page.frame is moment.arrival:  # or else the page has turned to another seat
+                        await page.send(views=views)
             await asyncio.sleep(_TICK_S)
         await page.socket.close()

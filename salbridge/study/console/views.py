@@ -1,4 +1,4 @@
-"""The page's three pictures of a seat's newest frame."""
+"""The page's three pictures of a seat's newest frame, and how any picture is made ready for a page."""
 
 import time
 from dataclasses import dataclass
@@ -12,13 +12,28 @@ from salbridge.bridge.geometry import Lens
 from salbridge.bridge.handlers import Arrival
 from salbridge.bridge.images import decode_image
 from salbridge.bridge.wire import Packet
-from salbridge.pictures import picture_uri
+from salbridge.pictures import Picture, picture_uri
 from salbridge.study.monitor import Seat
 
-_WIDTH, _MAP_WIDTH = 640, 320
+_SIDE, _MAP_SIDE = 640, 320
 _ANSWER_NS = 10**9  # after this long without a prediction, the frame is shown alone
 _GAZE_WAIT_S = 0.1  # the gaze of a frame's moment is reported after it
 _NEAR_NS = 60_000_000
+
+
+def fitted(picture: Picture, side: int) -> Picture:
+    """With its longer side so long. By width alone, a frame one pixel wide would grow to gigabytes."""
+    scale = side / max(picture.shape[:2])
+    size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+
+
+def doubt_overlay(rgb: Picture, variance: Picture) -> Picture:
+    return heat_overlay(rgb, np.sqrt(variance.clip(0)), colour_map=cv2.COLORMAP_VIRIDIS)
+
+
+def uri(picture: Picture) -> str:
+    return picture_uri(picture, picture.shape[1])
 
 
 @dataclass(frozen=True)
@@ -62,13 +77,10 @@ class Moment:
         assert isinstance(frame, m.Frame)
         images = zip(frame.parts, self.arrival.packet.parts, strict=True)
         rgb = next(decode_image(part, data) for part, data in images if part.name == "rgb")
-        found: dict[str, object] = {"frame": picture_uri(rgb, min(_WIDTH, frame.size[0])), "gaze": self._gaze(frame)}
+        found: dict[str, object] = {"frame": uri(fitted(rgb, min(_SIDE, max(frame.size)))), "gaze": self._gaze(frame)}
         if self.answer and isinstance(answer := self.answer.message, m.Prediction):
             mean, variance = map(decode_image, answer.parts, self.answer.parts)
-            small = cv2.resize(
-                rgb, (_MAP_WIDTH, max(1, _MAP_WIDTH * len(rgb) // frame.size[0])), interpolation=cv2.INTER_AREA
-            )
-            found["attention"] = picture_uri(heat_overlay(small, mean), _MAP_WIDTH)
-            doubt = heat_overlay(small, np.sqrt(variance.clip(0)), colour_map=cv2.COLORMAP_VIRIDIS)
-            found |= {"uncertainty": picture_uri(doubt, _MAP_WIDTH), "synthetic_model": answer.synthetic}
+            small = fitted(rgb, _MAP_SIDE)
+            found["attention"] = uri(heat_overlay(small, mean))
+            found |= {"uncertainty": uri(doubt_overlay(small, variance)), "synthetic_model": answer.synthetic}
         return found
