@@ -16,7 +16,7 @@ from salbridge.bridge.images import decode_image, encode_image
 from salbridge.bridge.tasks import Aim, Task
 from salbridge.bridge.wire import pack
 from tests.displays import running, virtual_display
-from tests.engines.toolchains import CLIENTS, JAVA, class_path, javac
+from tests.engines.toolchains import BRIEF_JVM, CLIENTS, JAVA, class_path, javac
 from tests.rigs import eventually, segments
 
 SETTINGS = """address = {}
@@ -105,6 +105,7 @@ def test_a_known_scene_arrives_and_overlay_steering_and_poses_apply(bridge, reco
     (settings := tmp_path / "salbridge.properties").write_text(SETTINGS.format(bridge.address))
     line = [
         "java",
+        *BRIEF_JVM,
         *OPENED,
         "-cp",
         class_path(tmp_path, CLIENTS / "opends" / "assets", *jars),

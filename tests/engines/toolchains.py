@@ -13,6 +13,7 @@ CLIENTS = ROOT / "unity_or_opends_client"
 CONFORMANCE, UNITY, JAVA = CLIENTS / "conformance", CLIENTS / "unity", CLIENTS / "opends" / "src" / "salbridge"
 TOOLS = ROOT / ".toolchains"
 JARS = [Path("/usr/share/java", name) for name in ("jeromq.jar", "msgpack-core.jar")]
+BRIEF_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]  # these runs end before the optimiser has paid for itself
 
 
 def _compile(*line):
@@ -43,7 +44,7 @@ def javac(out, sources, *libraries):
     if not (shutil.which("javac") and all(jar.exists() for jar in JARS)):
         pytest.skip("a JDK, libjeromq-java and libmsgpack-java are not installed")
     flags = ["--release", 8, "-encoding", "ascii", "-Xlint:all,-path,-options,-serial", "-Werror"]
-    _compile("javac", *flags, "-cp", class_path(*libraries), "-d", out, *sources)
+    _compile("javac", *(f"-J{flag}" for flag in BRIEF_JVM), *flags, "-cp", class_path(*libraries), "-d", out, *sources)
 
 
 def build_runner(language, folder):
@@ -57,5 +58,5 @@ def runner_line(language, folder):
     return {
         "python": [sys.executable, CONFORMANCE / "runner.py"],
         "c#": [TOOLS / "bin" / "mono", folder / "Runner.exe"],
-        "java": ["java", "-Djava.awt.headless=true", "-cp", class_path(folder), "salbridge.core.Runner"],
+        "java": ["java", *BRIEF_JVM, "-Djava.awt.headless=true", "-cp", class_path(folder), "salbridge.core.Runner"],
     }[language]

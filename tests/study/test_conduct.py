@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from salbridge import Client, Task
-from tests.operating import Operator, write_plan
+from tests.operating import Operator, console, write_plan
 from tests.rigs import AHEAD, FOV, HERE, eventually, inspect, picture, refusal, salbridge, segments
 
 
@@ -137,17 +137,25 @@ def test_a_bad_check_waits_for_the_operator_and_can_exclude_trials(serve, launch
     found = inspect(recordings)
     assert (found["trials"], found["frames"], found["warnings"]) == (1, found["by_trial"][0]["frames"], [])
     assert [check["result"]["accuracy_deg"] for check in found["checks"]] == pytest.approx([3, 3], abs=0.03)
+    salbridge("export", recordings, "--out", tmp_path / "csv")
+    checks, runs, events = (pd.read_csv(tmp_path / "csv" / f"{name}.csv") for name in ("checks", "trials", "events"))
+    for table, wanted in ((checks, found["checks"][0]["result"]), (runs, found["by_trial"][0]["measures"])):
+        known = {name: value for name, value in wanted.items() if value is not None}
+        assert known and table.loc[0, list(known)].to_dict() == pytest.approx(known, abs=1e-3)
+    assert (runs.time_ns[0] - events[events.name == "cue"].time_ns).between(1e9, 1.01e9).any()
     assert "worse than 2.5" in refusal("dataset", recordings, "--out", tmp_path / "no", "--worst-accuracy-deg", 2.5)
 
 
-def test_a_scenario_that_the_simulator_lacks_is_named(serve, launch, tmp_path):
-    bridge = serve("--plan", write_plan(tmp_path / "plan.yaml", check=None, scenarios=["tunnel"]))
-    operator = Operator(bridge.console)
-    operator.do("start", participant="early", consent=True)
-    launch("simulate", "--follow", "--connect", bridge.address, "--speed", 0)
-    assert "no scenario 'tunnel'" in operator.until(lambda session: session["paused"])["doing"]
-    operator.do("close")
-    assert "no scenario tunnel" in operator.ask("start", participant="late", consent=True)["error"]
+def test_a_scenario_that_the_simulator_lacks_is_named(launch, recordings, tmp_path):
+    with console(recordings, write_plan(tmp_path / "plan.yaml", check=None, scenarios=["tunnel"])) as (
+        bridge,
+        operator,
+    ):
+        operator.do("start", participant="early", consent=True)
+        launch("simulate", "--follow", "--connect", bridge.address, "--speed", 0, "--width", 64)
+        assert "no scenario 'tunnel'" in operator.until(lambda session: session["paused"])["doing"]
+        operator.do("close")
+        assert "no scenario tunnel" in operator.ask("start", participant="late", consent=True)["error"]
 
 
 def test_no_session_starts_while_nothing_is_recorded(serve):

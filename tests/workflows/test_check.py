@@ -56,6 +56,11 @@ def films(made_once):
     return {name: np.load(folder / f"{name}.npy") for name in IMAGES}
 
 
+@pytest.fixture(scope="module")
+def right(films):
+    return list(stream(films))
+
+
 def stream(films):
     """Messages in order. A frame holds its images under their names, and `late` ones."""
     for tick in range(90 * SECONDS):
@@ -158,9 +163,9 @@ def findings_of(folder, *clients):
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_each_fault_is_named_and_nothing_else_is_blamed(films, tmp_path, name):
+def test_each_fault_is_named_and_nothing_else_is_blamed(right, tmp_path, name):
     commit, code, said = FAULTS[name]
-    findings = findings_of(tmp_path, (filter(None, map(commit, stream(films))), {}))
+    findings = findings_of(tmp_path, (filter(None, map(commit, right)), {}))
     faults = [
         finding
         for finding in findings
@@ -169,19 +174,19 @@ def test_each_fault_is_named_and_nothing_else_is_blamed(films, tmp_path, name):
     assert {(fault.code, said in fault.message) for fault in faults} == {(code, True)}, faults
 
 
-def test_a_right_client_passes_every_check_also_with_a_separate_tracker(films, tmp_path):
-    tracker = ((each for each in stream(films) if each["type"] == "gaze"), {"stream": "tracker"})
-    simulator = ((each for each in stream(films) if each["type"] != "gaze"), {})
-    for index, clients in enumerate([[(stream(films), {})], [tracker, simulator]]):
+def test_a_right_client_passes_every_check_also_with_a_separate_tracker(right, tmp_path):
+    tracker = ((each for each in right if each["type"] == "gaze"), {"stream": "tracker"})
+    simulator = ((each for each in right if each["type"] != "gaze"), {})
+    for index, clients in enumerate([[(right, {})], [tracker, simulator]]):
         findings = findings_of(tmp_path / str(index), *clients)
         assert [finding.status for finding in findings] == ["ok"] * 13, findings
 
 
-def test_the_time_before_the_headset_is_put_on_is_no_fault(films, tmp_path):
-    still = next(stream(films))
+def test_the_time_before_the_headset_is_put_on_is_no_fault(right, tmp_path):
+    still = right[0]
     early = (-(10**9) * tick // 60 for tick in range(1500, 0, -1))
     lying = (each | {"time_ns": time_ns} for time_ns in early for each in (still, {"type": "gaze"}))
-    assert {finding.status for finding in findings_of(tmp_path, ([*lying, *stream(films)], {}))} == {"ok"}
+    assert {finding.status for finding in findings_of(tmp_path, ([*lying, *right], {}))} == {"ok"}
 
 
 def started(launch, *arguments, **options):

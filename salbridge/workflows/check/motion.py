@@ -48,7 +48,8 @@ def _turn(before: Floats, after: Floats) -> Floats | None:
     """The rotation that most points agree on. They are the distant ones, which walking does not shift."""
     pairs = np.random.default_rng(0).integers(len(before), size=(100, 2))
     moved = after @ _aligning(before[pairs], after[pairs]).swapaxes(1, 2)
-    agreeing = max(angle_between(moved, before) < _AGREEING, key=np.sum)
+    votes = np.einsum("tpk,pk->tp", moved, before) > np.cos(_AGREEING)
+    agreeing = votes[votes.sum(1).argmax()]
     return _vector(_aligning(before[agreeing], after[agreeing])) if agreeing.sum() >= _LEAST_MATCHES / 2 else None
 
 
