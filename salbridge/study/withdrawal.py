@@ -34,7 +34,8 @@ class Withdrawal:
     unreadable: list[str]
 
     def describe(self) -> list[str]:
-        lines = [f"{self.participant} has {self.trials} trials, in {len(self.files)} files with their session."]
+        trials = f"{self.trials} trial{'s' * (self.trials != 1)}"
+        lines = [f"{self.participant} has {trials}, in {len(self.files)} files with their session."]
         if self.made:
             lines += ["These were made from them, and stay. Delete each, or make it again:"]
             lines += [f"  {kind}: {path}" for kind, path in self.made]

@@ -55,8 +55,13 @@ class Browser:
                     key = f"{files[0].hello.stream} {trial.seq}"
                     self._playbacks[key] = Playback(files, recording)
                     marks = ["synthetic gaze"] * files[0].hello.synthetic + ["replayed"] * trial.replayed
-                    marks += ["street never seen"] * trial.unseen_scene + [trial.kind] * (trial.kind != "trial")
-                    about = ", ".join([trial.scenario, describe(trial.context), *marks])
+                    marks += ["street never seen"] * trial.unseen_scene
+                    what = {
+                        "trial": f"{trial.scenario}, {describe(trial.context)}",
+                        "practice": f"practice, {trial.scenario}",
+                        "calibration": "calibration check",
+                    }
+                    about = ", ".join([what[trial.kind], *marks])
                     rows.append({"key": key, "participant": trial.participant, "id": trial.trial[:8], "about": about})
             return rows
 
@@ -94,7 +99,8 @@ class Browser:
                     "fov": frame.fov if frame else (0, 0),
                 }
             if not frame:
-                return found | {"note": "There is no frame at this time."}
+                unrecorded = " Those of practice and checks are not recorded." * (trial.kind != "trial")
+                return found | {"note": f"There is no frame at this time.{unrecorded}"}
             pixels, present = gaze.trace(frame, time_ns)
             context = (frame.pedestrian or trial.context).overridden(m.Context(wanted.time_pressure, wanted.risky))
             picture, note = self._layer(wanted.layer, segment, tracking, frame, context)
