@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from salbridge import Client
 from salbridge.bridge.geometry import Camera, from_angles, inverse, rotate, to_angles, unit
 from salbridge.pictures import read_picture
 from salbridge.simulator.graphics.capture import Capture, wide_lens
@@ -19,7 +18,7 @@ from salbridge.simulator.graphics.scenery import build_scenery
 from salbridge.simulator.street.scenario import load_scenario
 from salbridge.simulator.street.world import Street
 from salbridge.workflows.check.run import BEGIN, PROMPTS, listening
-from tests.rigs import AHEAD, HERE, Stranger, inspect, refusal, salbridge
+from tests.rigs import Stranger, inspect, refusal, salbridge
 
 LENS, SECONDS, IMAGES = wide_lens(320), 14, ("rgb", "classes", "instances", "depth")
 
@@ -210,11 +209,11 @@ def test_the_built_in_street_passes_and_its_trial_is_kept(launch, tmp_path):
 def test_prompts_reach_the_headset_and_milliseconds_fail_the_command(launch, tmp_path):
     check, address = started(launch, "--out", tmp_path, "--seconds", 0.3)
     shown = []
-    with Client(address, source="wrong \x1b[2J", timeout=0.2, desktop=True) as sim:
+    with Stranger(address) as sim:
+        sim.hello(source="wrong \x1b[2J", desktop=True)
         while not shown or "over" not in shown[-1]:
-            sim.send_frame(time.monotonic_ns() // 10**6, np.zeros((2, 3, 3), np.uint8), HERE, AHEAD, LENS.fov)
-            sim.flush() if shown else sim.wait_for_bridge()
-            shown += [command.arguments["text"] for command in sim.commands(0.1)]
+            sim.frame(len(shown) + 1, np.zeros((2, 3, 3), np.uint8), time_ns=time.monotonic_ns() // 10**6)
+            shown.append(sim.expect("command")["arguments"]["text"])
     said = check.communicate(timeout=60)[0]
     assert (check.returncode, shown[:-1]) == (1, [BEGIN, *(f"{n}/5 {text}" for n, text in enumerate(PROMPTS, 1))])
     assert re.search(r"FAULT .* must be nanoseconds", said)
