@@ -85,7 +85,12 @@ def test_a_withdrawal_leaves_a_trial_that_another_bridge_is_recording(recordings
     assert [segment.outcome for segment in segments(recordings)] == ["completed"]
 
 
-def test_a_withdrawal_in_the_console_deletes_no_file_that_is_being_written(recordings):
+def test_a_withdrawal_in_the_console_deletes_no_file_that_is_being_written(recordings, monkeypatch, caplog):
+    def find_slowly(*arguments):  # as in a large folder
+        time.sleep(0.3)
+        return find_withdrawal(*arguments)
+
+    monkeypatch.setattr("salbridge.study.desk.find_withdrawal", find_slowly)
     with console(recordings) as (server, operator), Client(server.address) as sim:
         sim.start_trial(0, "p1")
         sim.end_trial(1)
@@ -94,6 +99,7 @@ def test_a_withdrawal_in_the_console_deletes_no_file_that_is_being_written(recor
             operator.do("withdraw", participant="p1", confirmation="p1")
         sim.send_event(time.perf_counter_ns(), "afterwards")
     assert [(each.trial, each.messages[-1].name) for each in segments(recordings)] == [(None, "afterwards")]
+    assert "NOT RECORDING" not in caplog.text
 
 
 @contextmanager
