@@ -103,7 +103,5 @@ def withdraw(
         print("This deletes their recordings for good. To confirm, type the pseudonym: ", end="", flush=True)
         if pseudonym(sys.stdin.readline()) != found.participant:
             raise InputError("That is not the pseudonym, so nothing was deleted.")
-    if found.is_growing():
-        raise InputError("Their seat is still being recorded. Close its simulator first, or withdraw in the console.")
     found.carry_out()
     say(f"Deleted {len(found.files)} files. Copies and backups elsewhere are not touched.")

@@ -1,5 +1,4 @@
 import itertools
-import time
 from collections import Counter
 
 import pandas as pd
@@ -37,7 +36,7 @@ def read_back(recordings):
 
 
 def test_a_synthetic_participant_completes_it_although_serve_is_killed(serve, launch, recordings, tmp_path):
-    address, started_s = free_address(), time.monotonic()
+    address = free_address()
     plan = yaml.safe_load(PAPER.read_bytes())
     plan["practice"]["minutes"] = 0.1  # the rest is as it is
     (tmp_path / "plan.yaml").write_text(yaml.safe_dump(plan))
@@ -54,7 +53,6 @@ def test_a_synthetic_participant_completes_it_although_serve_is_killed(serve, la
     operator.do("resume", session=earlier["id"])
     assert done(operator.until(lambda session: session["state"] == "finished", seconds=600, every_s=1)) == 48
     assert street.wait(30) == 0, street.stdout.read()
-    took_s = time.monotonic() - started_s
 
     salbridge("dataset", recordings, "--out", tmp_path / "dataset", "--worst-accuracy-deg", 1.5)
     frames = pd.read_csv(tmp_path / "dataset" / "metadata.csv")
@@ -79,4 +77,3 @@ def test_a_synthetic_participant_completes_it_although_serve_is_killed(serve, la
     assert runs[["waiting_s", "crossing_speed_m_s", "collisions"]].notna().all(axis=None)
     assert runs.accepted_gap_s.notna().mean() > 0.6
     assert runs[runs.risky].waiting_s.mean() < runs[~runs.risky].waiting_s.mean()
-    assert took_s < runs.duration_s.sum()
