@@ -18,7 +18,7 @@ def new_video(path: Path, size: tuple[int, int], rate: int) -> Iterator[Callable
     import av
 
     with path.open("x+b") as file, av.open(file, "w", "mp4") as container:
-        stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
-        stream.width, stream.height = (side + side % 2 for side in size)
+        width, height = (side + side % 2 for side in size)
+        stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"}, width=width, height=height)
         yield lambda rgb: container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
         container.mux(stream.encode())

@@ -1,13 +1,14 @@
 """Poses over time."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from salbridge.bridge.geometry import Floats, slerp, unit
-from salbridge.bridge.messages import Frame, Head, Quat, Vec3
+from salbridge.bridge.messages import Frame, Head, Quat, Vec3, World
 
 Times = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -83,3 +84,12 @@ class PoseTrack:
             return None
         (first, last), _ = self.at([start, end])
         return float(np.linalg.norm((last - first)[::2]) / (end - start) * 1e9)
+
+
+def thing_tracks(worlds: Iterable[World]) -> dict[int, PoseTrack]:
+    """By instance."""
+    samples = defaultdict(list)
+    for world in worlds:
+        for thing in world.things:
+            samples[thing.instance].append((world.time_ns, thing.position, thing.orientation))
+    return {instance: PoseTrack.of(found) for instance, found in samples.items()}

@@ -26,14 +26,14 @@ def evaluate(
     from salbridge.attention.metrics import METRICS
     from salbridge.model.inference import Model
     from salbridge.model.training.examples import usable_examples
-    from salbridge.outputs import require_unused
+    from salbridge.outputs import require_absent
     from salbridge.recorder.dataset.layout import read_dataset
     from salbridge.workflows.evaluation import evaluate as work
 
     if (model is None) == (maps is None):
         raise InputError("Give either --model MODEL or --maps DIR.")
     if csv:
-        require_unused(csv)
+        require_absent(csv)
     data, loaded = read_dataset(dataset), Model(model, device) if model else None
     examples = usable_examples(data, include_unseen, least=1)
     source = work.model_maps(loaded, data, examples) if loaded else work.folder_maps(maps or Path(), examples)

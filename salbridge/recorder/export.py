@@ -10,20 +10,18 @@ from salbridge import ledger
 from salbridge.attention.calibration import Check
 from salbridge.attention.crossing import Measures
 from salbridge.bridge import messages as m
-from salbridge.outputs import new_files
+from salbridge.outputs import new_files, require_absent
 from salbridge.recorder.assessment import judge_check, measure_trial
+from salbridge.recorder.dataset.layout import FOV_COLUMNS
 from salbridge.recorder.reading import File, Notice, Recording, Segment, read_segment
 from salbridge.recorder.seats import tracking_for
-from salbridge.recorder.tables import condition_columns, new_table
-
-Row = dict[str, object]
+from salbridge.recorder.tables import Cells, condition_columns, condition_names, new_table
 
 _TRIAL = ("trial", "participant", "scenario", "time_pressure", "risky", "kind")
 _SOURCE = ("stream", "synthetic", *_TRIAL)
 _ORIGIN = ("origin_x", "origin_y", "origin_z")
 _BODY = ("body_qx", "body_qy", "body_qz", "body_qw")
 _POSE = ("time_ns", *"xyz", "qx", "qy", "qz", "qw")
-_FOV = tuple(f"fov_{side}" for side in m.Fov._fields)
 _SIZE, _VELOCITY = ("width_m", "height_m", "length_m"), ("vx", "vy", "vz")
 _EYES = {side: [f"{side}_{n}" for n in (*"xyz", *_ORIGIN, "openness", "pupil_mm")] for side in ("left", "right")}
 _RUN = (*_SOURCE, "time_ns", "duration_s", "outcome", "replayed", *m.Step.__struct_fields__)
@@ -31,7 +29,7 @@ _COLUMNS = {
     "gaze": ("time_ns", "valid", *"xyz", *_ORIGIN, *_EYES["left"], *_EYES["right"], "gaze_delay_ms", *_SOURCE),
     "head": (*_POSE, *_BODY, *_SOURCE),
     "pointer": ("time_ns", *"xyz", *_SOURCE),
-    "frames": (*_POSE, *_FOV, "width", "height", "camera", "simulated_pedestrian", "images", *_SOURCE),
+    "frames": (*_POSE, *FOV_COLUMNS, "width", "height", "camera", "simulated_pedestrian", "images", *_SOURCE),
     "world": (*_POSE, "instance", "label", *_SIZE, *_VELOCITY, "state", "stays_put", *_SOURCE),
     "targets": ("time_ns", *"xyz", "fixed_to", *_SOURCE),
     "events": ("time_ns", "name", "instance", "detail", *_SOURCE),
@@ -40,11 +38,11 @@ _COLUMNS = {
 }
 
 
-def _named(names: Iterable[str], values: Iterable[object] | None) -> Row:
+def _named(names: Iterable[str], values: Iterable[object] | None) -> Cells:
     return dict(zip(names, values, strict=True)) if values else {}
 
 
-def _gaze_row(gaze: m.Gaze) -> Row:
+def _gaze_row(gaze: m.Gaze) -> Cells:
     row = {"time_ns": gaze.time_ns, "valid": int(gaze.direction is not None)}
     cells = row | _named("xyz", gaze.direction) | _named(_ORIGIN, gaze.origin)
     for side, eye in (("left", gaze.left), ("right", gaze.right)):
@@ -55,13 +53,13 @@ def _gaze_row(gaze: m.Gaze) -> Row:
     return cells
 
 
-def _thing_row(time_ns: int, thing: m.Thing, stays_put: bool) -> Row:
+def _thing_row(time_ns: int, thing: m.Thing, stays_put: bool) -> Cells:
     row = _named(_POSE, (time_ns, *thing.position, *thing.orientation)) | _named(_SIZE, thing.size)
     row |= {"instance": thing.instance, "label": thing.label, "state": thing.state, "stays_put": stays_put}
     return row | _named(_VELOCITY, thing.velocity)
 
 
-def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Row]]:
+def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Cells]]:
     for each in segment.messages:
         match each:
             case m.Gaze():
@@ -74,7 +72,7 @@ def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Row]]:
             case m.Pointer():
                 yield "pointer", _named(_POSE[:4], (each.time_ns, *each.direction))
             case m.Frame():
-                row = _named(_POSE, (each.time_ns, *each.position, *each.orientation)) | _named(_FOV, each.fov)
+                row = _named(_POSE, (each.time_ns, *each.position, *each.orientation)) | _named(FOV_COLUMNS, each.fov)
                 row |= {"camera": each.camera, "simulated_pedestrian": each.pedestrian is not None}
                 yield (
                     "frames",
@@ -90,7 +88,7 @@ def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Row]]:
                 yield "events", {name: getattr(each, name) for name in _COLUMNS["events"][:4]}
     if (trial := segment.trial) and trial.kind != "practice":
         tracking, (start_ns, end_ns) = tracking_for(segment, recording), segment.span_ns
-        run: Row = {"time_ns": trial.time_ns, "duration_s": (end_ns - start_ns) / 1e9, "outcome": segment.outcome}
+        run: Cells = {"time_ns": trial.time_ns, "duration_s": (end_ns - start_ns) / 1e9, "outcome": segment.outcome}
         run |= {"replayed": trial.replayed, "synthetic": tracking.synthetic} | (
             asdict(trial.step) if trial.step else {}
         )
@@ -104,8 +102,9 @@ def _rows(segment: Segment, recording: Recording) -> Iterator[tuple[str, Row]]:
 def export_csv(recording: Recording, folder: Path, groups: Sequence[Sequence[File]]) -> tuple[list[str], list[Notice]]:
     """Every sample is as it was sent. Return the names of the files, and what the reader noticed."""
     notices, trials = list(recording.notices), (files[0].preamble.trial for files in groups)
-    conditions = sorted({name for trial in trials if trial for name in condition_columns(trial.conditions)})
-    columns = _COLUMNS | {"trials": (*_COLUMNS["trials"], *conditions)}
+    columns = _COLUMNS | {"trials": (*_COLUMNS["trials"], *condition_names(filter(None, trials)))}
+    for name in columns:
+        require_absent(folder / f"{name}.csv")
     with new_files(folder) as scratch, ExitStack() as stack:
         tables = {name: stack.enter_context(new_table(scratch / f"{name}.csv", columns[name])) for name in columns}
         for segment in map(read_segment, groups):

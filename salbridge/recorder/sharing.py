@@ -15,13 +15,13 @@ from msgspec.structs import replace
 from salbridge.bridge import messages as m
 from salbridge.bridge.images import DTYPES, bare_jpeg
 from salbridge.bridge.wire import Bytes
-from salbridge.outputs import new_folder
 from salbridge.progress import Progress, silent
 from salbridge.recorder.container import SUFFIX, preamble_for, write_trial
 from salbridge.recorder.playback import Playback, trials_in
 from salbridge.recorder.reading import Recording
 
 _NO_DATE = 315_619_200  # 1980, the earliest that a zip file holds
+_DAMAGED = "a file of the original was damaged or missing"
 _README = """# Recordings
 
 {trials} trials of {people} participants, one in each file, for salbridge or any MCAP reader.{synthetic}
@@ -81,6 +81,14 @@ def _start(trial: m.TrialStart, names: _Names) -> m.TrialStart:
     )
 
 
+def _cause(gap: m.Gap) -> str:
+    """In fixed words, since a gap's own may quote the message that was refused."""
+    if gap.reason == "refused":
+        return "refused by the bridge"
+    never_sent = not gap.seq  # playback makes such a gap for what the files lack
+    return _DAMAGED if never_sent or gap.detail == _DAMAGED else ""
+
+
 def _messages(playback: Playback, names: _Names) -> Iterator[tuple[m.Numbered, Sequence[Bytes]]]:
     start_ns = playback.span_ns[0]
     for message, unpack in playback.messages():
@@ -95,46 +103,45 @@ def _messages(playback: Playback, names: _Names) -> Iterator[tuple[m.Numbered, S
             case m.Event():
                 message = replace(message, name=names.plain(message.name), detail="")
             case m.Gap():
-                message = replace(message, time_ns=0, detail="")
+                message = replace(message, time_ns=0, detail=_cause(message))
             case m.World():
                 message = replace(message, things=names.things(message.things))
         yield message, parts
 
 
-def share(recording: Recording, out: Path, trial: str | None = None, progress: Progress = silent) -> dict[str, str]:
-    """Return each participant's new pseudonym. The copy does not hold that key."""
+def share(recording: Recording, folder: Path, trial: str | None = None, progress: Progress = silent) -> dict[str, str]:
+    """Fill `folder`, and return each participant's new pseudonym. The copy does not hold that key."""
     trials, counts = trials_in(recording, trial), defaultdict[str, int](int)
     names = _Names(trials_in(recording))
-    with new_folder(out) as folder:
-        for done, playback in enumerate(trials, 1):
-            assert playback.trial
-            start = _start(playback.trial, names)
-            counts[start.participant] += 1
-            facts = {"gaze_delay_ms": playback.gaze_delay_ms, "synthetic": playback.synthetic}
-            hello = replace(
-                playback.hello,
-                **facts,
-                stream=uuid.uuid4().hex,
-                seat="default",
-                source="shared",
-                scenarios=(),
-                trial=None,
-                next_seq=1,
-            )
-            preamble = preamble_for(hello, start, counts[start.participant], {})
-            write_trial(
-                folder / f"{start.participant}_{preamble.opened_ns:03}{SUFFIX}", preamble, _messages(playback, names)
-            )
-            progress("Copying", done, len(trials))
-        synthetic = " **Gaze in it is synthetic**, where a file says so." * any(each.synthetic for each in trials)
-        (folder / "README.md").write_text(
-            _README.format(trials=len(trials), people=len(counts), synthetic=synthetic), "utf-8"
+    for done, playback in enumerate(trials, 1):
+        assert playback.trial
+        start = _start(playback.trial, names)
+        counts[start.participant] += 1
+        facts = {"gaze_delay_ms": playback.gaze_delay_ms, "synthetic": playback.synthetic}
+        hello = replace(
+            playback.hello,
+            **facts,
+            stream=uuid.uuid4().hex,
+            seat="default",
+            source="shared",
+            scenarios=(),
+            trial=None,
+            next_seq=1,
         )
-        sums = []
-        for path in sorted(folder.iterdir()):
-            with path.open("rb") as file:
-                sums.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {path.name}\n")
-        (folder / "SHA256SUMS").write_bytes("".join(sums).encode())
-        for path in folder.iterdir():
-            os.utime(path, (_NO_DATE, _NO_DATE))
+        preamble = preamble_for(hello, start, counts[start.participant], {})
+        write_trial(
+            folder / f"{start.participant}_{preamble.opened_ns:03}{SUFFIX}", preamble, _messages(playback, names)
+        )
+        progress("Copying", done, len(trials))
+    synthetic = " **Gaze in it is synthetic**, where a file says so." * any(each.synthetic for each in trials)
+    (folder / "README.md").write_text(
+        _README.format(trials=len(trials), people=len(counts), synthetic=synthetic), "utf-8"
+    )
+    sums = []
+    for path in sorted(folder.iterdir()):
+        with path.open("rb") as file:
+            sums.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {path.name}\n")
+    (folder / "SHA256SUMS").write_bytes("".join(sums).encode())
+    for path in folder.iterdir():
+        os.utime(path, (_NO_DATE, _NO_DATE))
     return {old: new for old, new in names.people.items() if new in counts}

@@ -4,7 +4,7 @@ import csv
 import logging
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,7 +12,11 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from salbridge.bridge.messages import TrialStart
 from salbridge.errors import InputError
+
+Cells = dict[str, object]
+"""A row to be written."""
 
 _SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -36,9 +40,13 @@ def from_text(cell: str) -> str:
     return cell.removeprefix("'")
 
 
-def condition_columns(conditions: Mapping[str, str]) -> dict[str, object]:
+def condition_columns(conditions: Mapping[str, str]) -> Cells:
     """A lab's own conditions. The prefix keeps their names from other columns', and from being formulas."""
     return {f"condition_{name}": value for name, value in conditions.items()}
+
+
+def condition_names(trials: Iterable[TrialStart]) -> list[str]:
+    return sorted({name for trial in trials for name in condition_columns(trial.conditions)})
 
 
 class TableWriter:

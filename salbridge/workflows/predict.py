@@ -15,7 +15,7 @@ from salbridge.attention.overlays import captioned, heat_overlay
 from salbridge.bridge.messages import Context
 from salbridge.errors import InputError
 from salbridge.model.inference import Model
-from salbridge.outputs import new_files, require_unused
+from salbridge.outputs import new_files, require_absent
 from salbridge.pictures import pictures_in, read_picture, write_picture
 from salbridge.progress import Progress, silent
 
@@ -39,7 +39,7 @@ def predict_files(
     if count > 1:
         raise InputError(f"{count} of the pictures would be saved as {name}. Rename them, or give each its own --out.")
     for name in names:
-        require_unused(out / name)
+        require_absent(out / name)
 
     def write(folder: Path, path: Path) -> None:
         rgb, colours = read_picture(path), (cv2.COLORMAP_INFERNO, cv2.COLORMAP_VIRIDIS)

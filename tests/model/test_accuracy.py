@@ -7,7 +7,8 @@ import pytest
 from salbridge.model.inference import Model
 from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
-from tests.rigs import evaluate, picture, salbridge
+from tests.commands import evaluate, salbridge
+from tests.rigs import picture
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,8 @@ from salbridge.model.settings import context_codes, load_preset, prediction_mask
 from salbridge.model.training.run import Start, train
 from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
-from tests.rigs import AHEAD, FOV, HERE, salbridge, write_preset
+from tests.commands import salbridge
+from tests.rigs import AHEAD, FOV, HERE, write_preset
 
 EPOCHS, SIDE = 50, 96
 

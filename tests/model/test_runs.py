@@ -21,12 +21,7 @@ from salbridge.model.training.store import Store
 from salbridge.model.training.team import Team
 from salbridge.progress import silent
 from salbridge.recorder.dataset.layout import read_dataset
-from tests.rigs import eventually, free_address, refusal, run, write_preset
-
-EAGER_TO_SAVE = (
-    "from salbridge.model.training import checkpoints as c; c._LEAST_PAUSE_S = 0.5; "
-    "from salbridge.cli.main import main; main()"
-)
+from tests.rigs import free_address, write_preset
 
 
 @pytest.fixture(scope="module")
@@ -107,22 +102,6 @@ def test_mixed_precision_learns_as_well(store, small_preset, tmp_path, monkeypat
     mixed, others = fitted(store, preset, tmp_path / "mixed", epochs=1)
     assert not torch.equal(weights, others)
     assert mixed.auc == pytest.approx(full.auc, abs=0.05)
-
-
-def test_a_killed_command_goes_on_when_it_is_repeated(street_dataset, small_preset, tmp_path):
-    command = ["train", street_dataset, "--out", tmp_path / "model", "--preset", small_preset, "--epochs", 3]
-    checkpoint = tmp_path / "model.unfinished" / "checkpoint.safetensors"
-    with subprocess.Popen([sys.executable, "-c", EAGER_TO_SAVE, *map(str, command)]) as first:
-        try:
-            eventually(checkpoint.exists, seconds=120)
-        finally:
-            first.kill()
-    assert not (tmp_path / "model").exists()
-    assert "another seed" in refusal(*command, "--seed", 1)
-    assert checkpoint.exists()
-    second = run(*command)
-    assert (second.returncode, "Going on" in second.stderr) == (0, True), second.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
 def test_two_processes_under_torchrun_make_one_model(street_dataset, small_preset, tmp_path):

@@ -20,7 +20,8 @@ from salbridge.model.training.store import Store
 from salbridge.pictures import read_picture
 from salbridge.progress import silent
 from salbridge.recorder.dataset.layout import read_dataset
-from tests.rigs import refusal, write_preset
+from tests.commands import refusal
+from tests.rigs import write_preset
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +133,16 @@ def test_recorded_frames_are_mirrored_only_on_request_and_then_with_all_their_in
     rows, columns = np.indices(plain.fixations.shape[1:]) + 0.5
     centre = np.array([(plain.fixations[0] * each).sum() for each in (columns, rows)])
     assert centre / preset.architecture.map_size == pytest.approx(examples[0].fixations[0] / (640, 480), abs=1e-3)
+
+
+def test_frames_that_a_power_cut_left_unwritten_are_read_again(street_dataset, small_preset, tmp_path):
+    examples = usable_examples(read_dataset(street_dataset), include_unseen=False)[:70]
+    store = Store(file := tmp_path / "frames", examples, load_preset(str(small_preset)))
+    store.fill(silent)
+    whole = file.read_bytes()
+    file.write_bytes(whole[: len(whole) // 70 * 64].ljust(len(whole), b"\0"))
+    store.fill(silent)
+    assert file.read_bytes() == whole
 
 
 def test_a_damaged_picture_is_named_and_nothing_is_left(street_dataset, small_preset, tmp_path):

@@ -12,7 +12,8 @@ from salbridge.bridge.geometry import Camera, Lens, from_angles, inverse, ray_an
 from salbridge.bridge.messages import Fov
 from salbridge.recorder.logs.description import load_description
 from salbridge.recorder.logs.samples import read_log
-from tests.rigs import MS, salbridge
+from tests.commands import salbridge
+from tests.rigs import MS
 
 LENS = Lens(Fov(-1.0, 0.9, 0.5, -0.6), 320, 160)
 SIGN = np.array([4.0, 2.5, -12.0])

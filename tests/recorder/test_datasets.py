@@ -10,7 +10,8 @@ import pytest
 
 from salbridge import Client, Context
 from salbridge.bridge.messages import Gap
-from tests.rigs import AHEAD, FOV, HERE, MS, picture, refusal, salbridge
+from tests.commands import refusal, salbridge
+from tests.rigs import AHEAD, FOV, HERE, MS, picture
 from tests.scenes import tables
 
 

@@ -7,7 +7,8 @@ from salbridge import InputError
 from salbridge.bridge.geometry import rotate
 from salbridge.recorder.logs.description import load_description
 from salbridge.recorder.logs.samples import read_log
-from tests.rigs import inspect, refusal, salbridge, segments
+from tests.commands import inspect, refusal, salbridge
+from tests.rigs import segments
 
 OPENDS = """Driving Task: assets/DrivingTasks/Projects/Paris/paris.xml
 Date-Time: 2027_01_02-10_11_12
@@ -100,6 +101,10 @@ def test_any_other_tracker_is_read_through_its_yaml(tmp_path):
     assert np.allclose(
         [rotate(head.orientation, (0, 0, -1)), gaze.direction], [(1, 0, 0), (0.5, 0, -np.sqrt(0.75))], atol=1e-4
     )
+    text = (tmp_path / "log.csv").read_text()
+    assert read(tmp_path, str(own), text.replace("False", "")) == read(tmp_path, str(own), text)
+    with pytest.raises(InputError, match="line 2: ok is ''"):
+        read(tmp_path, str(own), text.replace("True", ""))
     own.write_text(own.read_text("utf-8-sig").replace("right, up]", "back, up]"))
     with pytest.raises(InputError, match="axes needs"):
         load_description(str(own))

@@ -8,7 +8,8 @@ from scipy.io import savemat
 
 from salbridge import Context
 from salbridge.recorder.dataset.layout import read_dataset
-from tests.rigs import picture, refusal, salbridge
+from tests.commands import refusal, salbridge
+from tests.rigs import picture
 
 
 @pytest.fixture

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
 
-from tests.rigs import codes, inspect, refusal, salbridge
+from tests.commands import inspect, refusal, salbridge
+from tests.rigs import codes
 from tests.scenes import tables
 
 GOOD = ["TESTNA01_2D_Fist3", "TESTNA05_360VR_Spread7", "TESTNA15_2D_Pen3"]
@@ -33,8 +34,9 @@ def exported(recording, folder):
         LOG.replace(";", ","),
         LOG.replace("0.", "0,").replace("1.5", "1,5"),
         LOG + "6383427940003;31",
+        LOG.replace("8;31;0;0;0;", "8;31;;NaN;;"),
     ],
-    ids=["clean", "bom and crlf", "commas", "decimal commas", "cut short"],
+    ids=["clean", "bom and crlf", "commas", "decimal commas", "cut short", "a lost eye left blank"],
 )
 def test_axes_and_validity_of_a_handmade_log(tmp_path, text):
     (tmp_path / "log.csv").write_bytes(text.encode())
@@ -61,6 +63,21 @@ def test_a_log_imported_twice_counts_once_and_replaces_no_file(tmp_path):
 def test_times_that_a_spreadsheet_rounded_are_refused(tmp_path):
     (tmp_path / "log.csv").write_text(LOG.replace("638342794000195346", "6.38343E+17"))
     assert "line 3: time(100ns) is '6.38343E+17'" in refusal("import", tmp_path / "log.csv", "--out", tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("cells", "named"),
+    [
+        ("8;31;0;0;0;;;", "gaze_direct_R.x is ''"),
+        ("8;31;0;0;0;0;NaN;0.8", "gaze_direct_R.y is 'NaN'"),
+        ("8;;0;0;0;0;0.6;0.8", "eye_valid_R is ''"),
+        ("8;;0;0;0;;;", "eye_valid_R is ''"),
+        ("8;True;0;0;0;0;0.6;0.8", "eye_valid_R is 'True'"),
+    ],
+)
+def test_a_damaged_eye_is_an_error_and_no_blink(tmp_path, cells, named):
+    (tmp_path / "log.csv").write_text(LOG.replace("8;31;0;0;0;0;0.6;0.8", cells))
+    assert f"line 3: {named}" in refusal("import", tmp_path / "log.csv", "--out", tmp_path / "out")
 
 
 def test_the_log_without_samples_gets_a_clear_message(data, tmp_path):

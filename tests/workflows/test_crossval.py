@@ -10,7 +10,8 @@ from scipy.stats import ttest_rel
 
 from salbridge.attention.metrics import METRICS
 from salbridge.workflows.crossval.baselines import BlindBaseline
-from tests.rigs import dask_cluster, evaluate, refusal, salbridge, write_preset
+from tests.commands import evaluate, refusal, salbridge
+from tests.rigs import dask_cluster, write_preset
 
 NAMES = {"synthetic-0": "=1+1", "synthetic-1": "<script>../NA</script>", "synthetic-2": "007"}
 METHODS = ["no_context", "shuffled_context", "no_head_motion", "ew_mse", "plain_mse", "no_skips", "no_sampling"]

@@ -9,7 +9,8 @@ from salbridge import InputError
 from salbridge.attention.metrics import METRICS
 from salbridge.recorder.dataset.layout import read_dataset
 from salbridge.workflows.evaluation.evaluate import folder_maps, score_frames
-from tests.rigs import evaluate, picture, refusal, run, salbridge
+from tests.commands import evaluate, refusal, run, salbridge
+from tests.rigs import picture
 from tests.scenes import reference_map
 
 STEMS = ("Straße 1", "b.v2", "1501")

@@ -13,7 +13,8 @@ from mcap.reader import make_reader
 from salbridge import Client, Site, Task, Thing
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Lens
-from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, inspect, picture, refusal, salbridge, segments
+from tests.commands import inspect, refusal, run, salbridge
+from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, picture, segments
 
 FORMULAS = ["=cmd|'/c calc'!A1", "+1+1", "-2+3", "@SUM(A1)", "\t=1"]
 
@@ -122,6 +123,39 @@ def test_a_shared_copy_holds_the_data_and_none_of_the_identifiers(bridge, record
     assert f"export: {out}" in salbridge("withdraw", "Zoë Müller", "--record", recordings, "--yes")
 
 
+@pytest.mark.parametrize("format", ["csv", "mp4", "rerun", "share"])
+def test_every_format_tells_what_a_damaged_file_has_lost(bridge, recordings, tmp_path, format):
+    record(bridge.address)
+    damaged = damaged_copy(recordings, tmp_path)
+    done = run("export", damaged, "--format", format, "--out", tmp_path / "out")
+    assert (done.returncode, "damaged in 1 places" in done.stderr) == (0, True)
+    assert f"{inspect(damaged)['lost']} messages lost (a file is damaged or missing)" in done.stderr
+
+
+def damaged_copy(recordings, folder):
+    content = bytearray(next(recordings.glob("*.mcap")).read_bytes())
+    content[content.index(b"gaze", len(content) // 3)] ^= 1
+    (folder / "damaged.mcap").write_bytes(content)
+    return folder / "damaged.mcap"
+
+
+def test_a_shared_copy_keeps_the_size_and_the_cause_of_each_loss(bridge, recordings, tmp_path):
+    record(bridge.address)
+    sources = {"a file of the original was damaged or missing": damaged_copy(recordings, tmp_path)}
+    for reason, cause in (("dropped", "dropped by the client"), ("refused", "refused by the bridge")):
+        with Client(bridge.address) as sim:
+            sim.start_trial(0, reason)
+            sim.send(m.Gap(time_ns=1, reason=reason, detail="Zoë's frame"))
+            sim.end_trial(2)
+        sources[cause] = next(recordings.glob(f"*_{reason}_*"))
+    for cause, source in sources.items():
+        lost = inspect(source)["lost"]
+        for out in (tmp_path / cause, tmp_path / f"{cause} again"):
+            salbridge("export", source, "--format", "share", "--out", source := out)
+            told = [each["message"] for each in inspect(out)["warnings"] if each["code"] == "lost"]
+            assert [text.partition(": ")[2] for text in told] == [f"{lost} messages lost ({cause})"]
+
+
 def test_a_video_holds_each_frame_while_the_gaze_moves_on(bridge, recordings, model, tmp_path):
     record(bridge.address)
     salbridge("export", recordings, "--format", "mp4", "--out", tmp_path / "videos")
@@ -140,11 +174,12 @@ def test_a_video_holds_each_frame_while_the_gaze_moves_on(bridge, recordings, mo
 
 def test_reruns_own_reader_opens_the_export(bridge, recordings, tmp_path):
     record(bridge.address, text="a/b c")
+    record(bridge.address, text="a/b c")
     salbridge("export", recordings, "--format", "rerun", "--out", out := tmp_path / "trial.rrd")
     from rerun.chunk import RrdReader
 
     rows = Counter()
     for chunk in RrdReader(out).stream():
         rows[str(chunk.entity_path)] += chunk.num_rows
-    assert (rows["/world/head"], rows["/world/head/gaze"], rows["/world/things"]) == (100, 100, 2)
-    assert [count for path, count in rows.items() if path.endswith(("/rgb", "/depth"))] == [2, 2]
+    assert (rows["/world/head"], rows["/world/head/gaze"], rows["/world/things"]) == (201, 201, 5)  # one clears
+    assert [count for path, count in rows.items() if path.endswith(("/rgb", "/depth"))] == [5, 5]

@@ -52,14 +52,16 @@ class Store:
     def fill(self, progress: Progress) -> None:
         """Write the frames that an earlier run did not get to."""
         count = len(self.examples)
-        with self._path.open("ab") as file, ThreadPoolExecutor(os.cpu_count()) as readers:
-            done = file.tell() // self._record.itemsize
-            file.truncate(done * self._record.itemsize)
+        self._path.touch()
+        # A power cut can leave the last batch as zeros, so that one is written again.
+        done = max(self._path.stat().st_size // self._record.itemsize - _READ_AHEAD, 0)
+        with self._path.open("r+b") as file, ThreadPoolExecutor(os.cpu_count()) as readers:
+            file.seek(done * self._record.itemsize)
             for start in range(done, count, _READ_AHEAD):
                 file.writelines(readers.map(self._encode, range(count)[start : start + _READ_AHEAD]))
+                file.flush()
+                os.fsync(file.fileno())
                 progress("Reading the dataset", min(start + _READ_AHEAD, count), count)
-            file.flush()
-            os.fsync(file.fileno())
 
     def framing(self, index: int) -> Framing:
         return Framing.between(self.examples[index].fov, self.fov)

@@ -13,13 +13,15 @@ from salbridge.ledger import JOB, enter
 from salbridge.outputs import replace_file, require_unused
 
 LOCK = ".lock"
+_BEFORE_JOB = {LOCK, f".{JOB}.partial"}  # all that a run has made until it has named its job
 
 
 @contextmanager
 def claimed(folder: Path, job: dict[str, object], advice: str) -> Iterator[None]:
     """Hold `folder` for `job`. It must be new or empty, or hold the same job."""
     wanted = msgspec.json.encode(job)
-    if not (folder / JOB).is_file() and not (folder / LOCK).exists():
+    names = {path.name for path in folder.glob("*")}
+    if not (JOB in names or (LOCK in names and names <= _BEFORE_JOB)):
         require_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
     try:

@@ -1,7 +1,6 @@
 """What each of a trial's fixations was on, and what that adds up to for each object and class."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,14 +9,13 @@ import numpy as np
 
 from salbridge.attention.crossing import DANGEROUS_M_S, Bodies, Walk, step_off_s, vehicle_tracks
 from salbridge.attention.events import GazeEvent
-from salbridge.attention.tracks import MS, PoseTrack
+from salbridge.attention.tracks import MS, PoseTrack, thing_tracks
 from salbridge.attention.views import around
 from salbridge.bridge import messages as m
 from salbridge.bridge.classes import MOVING, VEHICLES, Label
 from salbridge.bridge.geometry import Camera, Floats, unit
 from salbridge.recorder.reading import Segment
-
-Row = dict[str, object]
+from salbridge.recorder.tables import Cells
 
 _FARTHEST_FRAME_NS = 350 * MS
 _SLACK_DEG, _CANDIDATE_DEG = 1.0, 30.0
@@ -41,12 +39,9 @@ class Scene:
         self._frames = [each for each in self._frames if {"classes", "instances"} & {part.name for part in each.parts}]
         self._times_ns = np.array([frame.time_ns for frame in self._frames], np.int64)
         self._images = lru_cache(2)(lambda index: segment.images(self._frames[index], "classes", "instances"))
-        samples, self.labels = defaultdict(list), dict[int, int]()
-        for world in segment.of(m.World):
-            for thing in world.things:
-                self.labels[thing.instance] = thing.label
-                samples[thing.instance].append((world.time_ns, thing.position, thing.orientation))
-        self._tracks = {each: PoseTrack.of(found) for each, found in samples.items() if self.labels[each] in MOVING}
+        worlds = segment.of(m.World)
+        self.labels = {thing.instance: thing.label for world in worlds for thing in world.things}
+        self._tracks = {each: track for each, track in thing_tracks(worlds).items() if self.labels[each] in MOVING}
 
     @property
     def labelled(self) -> bool:
@@ -98,7 +93,9 @@ def _arrival_s(time_s: Floats, vehicle: Bodies, place: Floats, now_s: float) -> 
     return float(ahead_m / vehicle.speeds[at]) if ahead_m > 0 and vehicle.speeds[at] > DANGEROUS_M_S else None
 
 
-def look_rows(segment: Segment, head: PoseTrack, scene: Scene, looks: list[tuple[GazeEvent, Looked]]) -> Iterator[Row]:
+def look_rows(
+    segment: Segment, head: PoseTrack, scene: Scene, looks: list[tuple[GazeEvent, Looked]]
+) -> Iterator[Cells]:
     """One for each class and object that was looked at, and for each vehicle that was not."""
     trial = segment.trial
     assert trial
@@ -106,7 +103,7 @@ def look_rows(segment: Segment, head: PoseTrack, scene: Scene, looks: list[tuple
     stepped_s = step_off_s(walk, trial.site.areas) if trial.site and not trial.unseen_scene else None
     vehicles = vehicle_tracks(segment.of(m.World), trial.time_ns)
     groups: dict[Looked, list[GazeEvent]] = {Looked(scene.labels[each], each): [] for each in vehicles}
-    labels = {looked.instance: looked.label for _, looked in reversed(looks)} | dict(scene.labels.items())
+    labels = {looked.instance: looked.label for _, looked in reversed(looks)} | scene.labels
     for fixation, looked in looks:
         for key in {
             Looked(looked.label, None),
@@ -115,7 +112,7 @@ def look_rows(segment: Segment, head: PoseTrack, scene: Scene, looks: list[tuple
             groups.setdefault(key, []).append(fixation)
     for key in sorted(groups, key=lambda key: (key.instance or 0, -1 if key.label is None else key.label)):
         starts_s = [(int(each.time_ns[0]) - trial.time_ns) / 1e9 for each in groups[key]]
-        row: Row = {"level": "object" if key.instance else "class", "class": class_name(key.label) or "unknown"}
+        row: Cells = {"level": "object" if key.instance else "class", "class": class_name(key.label) or "unknown"}
         row |= {
             "instance": key.instance,
             "vehicle": key.label in VEHICLES,

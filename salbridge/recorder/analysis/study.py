@@ -11,12 +11,12 @@ from salbridge.attention.tracks import MS, PoseTrack
 from salbridge.bridge.geometry import ray_angles
 from salbridge.errors import InputError
 from salbridge.progress import Progress, silent
-from salbridge.recorder.analysis.looks import Looked, Row, Scene, class_name, look_rows
+from salbridge.recorder.analysis.looks import Looked, Scene, class_name, look_rows
 from salbridge.recorder.analysis.quality import Quality
 from salbridge.recorder.dataset.selection import Selection, Settings
 from salbridge.recorder.inspection import quality_notices
 from salbridge.recorder.reading import Notice, Recording
-from salbridge.recorder.tables import condition_columns, new_table
+from salbridge.recorder.tables import Cells, condition_columns, condition_names, new_table
 
 LOOKS, EVENTS, QUALITY = "looks.csv", "gaze_events.csv", "quality.csv"
 _TRIAL = ("participant", "trial", "scenario", "time_pressure", "risky", "unseen_scene")
@@ -27,8 +27,8 @@ _EVENTS = ("kind", "start_s", "duration_s", "yaw_deg", "pitch_deg", "amplitude_d
 _UPRIGHT = PoseTrack.of([(0, (0, 0, 0), (0, 0, 0, 1))])
 
 
-def _event_row(event: GazeEvent, start_ns: int, looked: Looked | None) -> Row:
-    row: Row = {"kind": event.kind, "start_s": (int(event.time_ns[0]) - start_ns) / 1e9, "duration_s": event.seconds}
+def _event_row(event: GazeEvent, start_ns: int, looked: Looked | None) -> Cells:
+    row: Cells = {"kind": event.kind, "start_s": (int(event.time_ns[0]) - start_ns) / 1e9, "duration_s": event.seconds}
     if event.kind != "blink":
         row |= zip(("yaw_deg", "pitch_deg"), np.degrees(ray_angles(event.middle)).round(3).tolist(), strict=True)
         row |= {"amplitude_deg": round(event.amplitude_deg, 3), "peak_deg_s": round(event.peak_deg_s, 1)}
@@ -40,7 +40,7 @@ def analyse_study(
 ) -> tuple[dict[str, Quality], list[Notice]]:
     """Write the tables. Return each participant's quality, and what was left out."""
     selection, qualities = Selection(recording, settings), defaultdict[str, Quality](Quality)
-    conditions = sorted({name for trial in selection.trials for name in condition_columns(trial.conditions)})
+    conditions = condition_names(selection.trials)
     with (
         new_table(folder / LOOKS, (*_SHARED, *conditions, *_LOOKS, *_LOOKS_AT_KERB)) as looks_table,
         new_table(folder / EVENTS, (*_SHARED, *conditions, *_EVENTS)) as events_table,
@@ -67,7 +67,7 @@ def analyse_study(
             if scene.labelled and any(target for _, target in looked):  # without, "never looked at" would be untrue
                 for row in look_rows(segment, head, scene, [(event, target) for event, target in looked if target]):
                     looks_table.write(shared | row)
-    left_out = [Notice("left-out", f"{n} trials are left out, as {why}") for why, n in selection.left_out.items()]
+    left_out = selection.notices()
     if not qualities:
         raise InputError(f"There is no trial to analyse. {' '.join(notice.message for notice in left_out)}")
     with new_table(folder / QUALITY, ("participant", "synthetic", *Quality().figures(), "warnings")) as table:

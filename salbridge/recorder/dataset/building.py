@@ -14,7 +14,7 @@ from salbridge.recorder.dataset.layout import FORMAT, Info
 from salbridge.recorder.dataset.selection import Selection, Settings
 from salbridge.recorder.dataset.writing import Item, write_dataset
 from salbridge.recorder.reading import Notice, Recording
-from salbridge.recorder.tables import condition_columns
+from salbridge.recorder.tables import condition_names
 
 
 def build_dataset(
@@ -28,7 +28,7 @@ def build_dataset(
         f"weighted 1, 1/2 and 1/3. Older points {history}."
     )
     notices, selection = list(recording.notices), Selection(recording, settings)
-    conditions = sorted({name for trial in selection.trials for name in condition_columns(trial.conditions)})
+    conditions = condition_names(selection.trials)
     return write_dataset(out, _items(selection, settings, info, notices, progress), info, conditions), notices
 
 
@@ -61,7 +61,7 @@ def _items(
             notices.append(Notice("damaged", f"{segment.title}: {frames.undecodable} damaged JPEGs are left out"))
     progress("Building the dataset", trials, trials)
 
-    notices += [Notice("left-out", f"{n} trials are left out, as {why}") for why, n in selection.left_out.items()]
+    notices += selection.notices()
     if selection.left_out.total() == trials:
         raise InputError(f"No trial is left: {'; '.join(selection.left_out)}.")
     if faulty:

@@ -1,7 +1,7 @@
 """Turns one trial into frames with ground truth."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from operator import attrgetter
 
@@ -11,7 +11,7 @@ from salbridge.attention.fixations import GazeState, classify_gaze
 from salbridge.attention.head_motion import LOOK_BACK_NS, head_turns
 from salbridge.attention.maps import HISTORY_WEIGHTS, gaze_map
 from salbridge.attention.targets import Target, follow, hit
-from salbridge.attention.tracks import MS, PoseTrack
+from salbridge.attention.tracks import MS, PoseTrack, thing_tracks
 from salbridge.attention.views import View
 from salbridge.bridge import messages as m
 from salbridge.bridge.geometry import Camera, Floats, rotate, to_angles, unit
@@ -102,11 +102,7 @@ class TrialFrames:
         self._standing = (
             {t.instance: (np.array(t.position), np.array(t.orientation)) for t in site.things} if site else {}
         )
-        things = defaultdict(list)
-        for world in segment.of(m.World):
-            for thing in world.things:
-                things[thing.instance].append((world.time_ns, thing.position, thing.orientation))
-        self._things = {instance: PoseTrack.of(samples) for instance, samples in things.items()}
+        self._things = thing_tracks(segment.of(m.World))
 
     def __iter__(self) -> Iterator[Item]:
         steps = np.diff([frame.time_ns for frame in self._frames])

@@ -11,7 +11,7 @@ from salbridge.attention.calibration import Check
 from salbridge.bridge.messages import TrialStart
 from salbridge.errors import InputError
 from salbridge.recorder.assessment import judge_check
-from salbridge.recorder.reading import File, Recording, Segment, read_segment
+from salbridge.recorder.reading import File, Notice, Recording, Segment, read_segment
 from salbridge.recorder.seats import Tracking, tracking_for
 
 _AGREEING_MS = 10.0  # the eyes' own lag behind the head is about this, so a smaller difference proves nothing
@@ -129,6 +129,10 @@ class Selection:
                 continue
             self.left_out[reason] += 1
             yield None
+
+    def notices(self) -> list[Notice]:
+        """Of what was left out, once it has been iterated."""
+        return [Notice("left-out", f"{count} trials are left out, as {why}") for why, count in self.left_out.items()]
 
     def _delay_ms(self, tracking: Tracking, calibration: Calibration) -> float:
         stated, measured = tracking.gaze_delay_ms, calibration.delay_ms

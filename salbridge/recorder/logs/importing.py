@@ -10,7 +10,7 @@ import msgspec
 
 from salbridge.bridge import messages as m
 from salbridge.errors import InputError
-from salbridge.outputs import new_files, require_unused
+from salbridge.outputs import new_file
 from salbridge.recorder.container import SUFFIX, name_for, preamble_for, write_trial
 from salbridge.recorder.logs.description import BUILT_IN, Description, Unnamed, load_description
 from salbridge.recorder.logs.samples import read_log
@@ -84,7 +84,6 @@ def import_log(
     hello = m.Hello(protocol=m.PROTOCOL, stream=stream, source=format.name, gaze_delay_ms=delay_ms)
     preamble = preamble_for(hello, start, time.time_ns(), {"imported_from": path.name})
     target = out if out.suffix.lower() == SUFFIX else out / name_for(preamble, stream)
-    require_unused(target)
-    with new_files(target.parent) as scratch:
-        write_trial(scratch / target.name, preamble, ((message, ()) for message in [*samples, end]))
+    with new_file(target) as file:
+        write_trial(file, preamble, ((message, ()) for message in [*samples, end]))
     return target

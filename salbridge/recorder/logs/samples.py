@@ -17,7 +17,7 @@ from salbridge.recorder.tables import Row, column_key, read_table
 
 _DAY_NS = 24 * 3600 * 10**9
 _BETWEEN_EYES_M = 0.063
-_FLAGS = {"true": 1, "yes": 1, "valid": 1, "false": 0, "no": 0, "invalid": 0, "": 0}
+_FLAGS = {"true": 1, "yes": 1, "valid": 1, "false": 0, "no": 0, "invalid": 0}
 
 log = logging.getLogger("salbridge")
 
@@ -32,9 +32,20 @@ def _unit(row: Row, columns: Sequence[str], values: list[float]) -> list[float]:
     return values
 
 
+def _validity(row: Row, eye: Eye, gaze: Gaze) -> int:
+    """As a mask. An empty flag can mean no eye only where the eye's other cells agree."""
+    if not eye.valid:
+        return -1
+    if not gaze.bits:
+        if (cell := row.text(eye.valid).casefold()) in _FLAGS:
+            return _FLAGS[cell]
+        if not cell and not any(map(row.optional_number, eye.aim)):
+            return 0
+    return int(row.number(eye.valid))
+
+
 def _eye(row: Row, eye: Eye, gaze: Gaze, head: m.Head | None) -> m.Eye:
-    valid = _FLAGS.get(row.text(eye.valid).casefold()) if eye.valid else -1
-    valid = int(row.number(eye.valid or "")) if valid is None else valid
+    valid = _validity(row, eye, gaze)
     has = {name: valid & gaze.bits.get(name, -1) for name in ("origin", "direction", "pupil_mm", "openness")}
 
     def numbers(columns: Sequence[str] | None, wanted: int) -> list[float]:
@@ -42,6 +53,8 @@ def _eye(row: Row, eye: Eye, gaze: Gaze, head: m.Head | None) -> m.Eye:
         return [] if None in found else [value for value in found if value is not None]
 
     aim, place, direction = numbers(eye.aim, has["direction"]), numbers(eye.origin, has["origin"]), None
+    if eye.valid and gaze.bits and has["direction"]:  # the mask vouches for it, so a blank is damage, and no blink
+        aim = list(map(row.number, eye.aim))
     if eye.angles_deg and aim:
         direction = ray(-math.radians(aim[0]), math.radians(aim[1]))
     elif any(aim[:3]):  # a tracker without an eye writes zeros, or the identity

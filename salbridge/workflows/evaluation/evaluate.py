@@ -10,6 +10,7 @@ import numpy as np
 from salbridge.attention.metrics import METRICS, Values
 from salbridge.bridge.geometry import Floats
 from salbridge.model.inference import Model
+from salbridge.outputs import new_file
 from salbridge.pictures import read_picture
 from salbridge.progress import Progress, silent
 from salbridge.recorder.dataset.card import describe
@@ -70,8 +71,8 @@ def summary(examples: list[Example], scores: Floats) -> dict[str, Any]:
 
 
 def write_frame_scores(path: Path, examples: list[Example], scores: Floats) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with new_table(path, ("file_name", "stem", *GROUPINGS, "trial", "synthetic", *METRICS)) as table:
+    columns = ("file_name", "stem", *GROUPINGS, "trial", "synthetic", *METRICS)
+    with new_file(path) as file, new_table(file, columns) as table:
         for example, row in zip(examples, scores, strict=True):
             names = {"file_name": example.file_name, "stem": map_stem(example), **_labels(example)}
             table.write({**names, "trial": example.trial, "synthetic": example.synthetic, **means(row[None])})

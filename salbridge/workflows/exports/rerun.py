@@ -12,7 +12,7 @@ from salbridge.bridge.classes import Label
 from salbridge.bridge.geometry import Lens, unit
 from salbridge.bridge.images import decode_image
 from salbridge.bridge.wire import Bytes
-from salbridge.outputs import new_files, require_unused
+from salbridge.outputs import new_file
 from salbridge.pictures import encode_picture
 from salbridge.progress import Progress, silent
 from salbridge.recorder.dataset.card import describe
@@ -31,6 +31,7 @@ class _Writer:
         self._rr: Any = rerun
         self.stream = self._rr.RecordingStream("salbridge")
         self.stream.save(path)
+        self._shown: set[str] = set()
         self.stream.log("world", self._rr.ViewCoordinates.RUB, static=True)
         self.stream.log(
             "world", self._rr.AnnotationContext([(int(each), each.name.lower()) for each in Label]), static=True
@@ -39,16 +40,22 @@ class _Writer:
     def at(self, time_ns: int) -> None:
         self.stream.set_time("time", duration=np.timedelta64(time_ns, "ns"))
 
+    def _show(self, path: str, thing: Any) -> None:
+        """Until the next trial starts."""
+        self._shown.add(path)
+        self.stream.log(path, thing)
+
     def start(self, trial: m.TrialStart, synthetic: bool) -> None:
         rr, site = self._rr, trial.site or m.Site()
         marks = describe(trial.context) + ", synthetic gaze" * synthetic + ", a street never seen" * trial.unseen_scene
-        self.stream.log("world", rr.Clear(recursive=True))
+        while self._shown:
+            self.stream.log(self._shown.pop(), rr.Clear(recursive=False))
         self.stream.log(
             "log",
             rr.TextLog(f"{trial.kind} {trial.trial[:8]}: {trial.participant}, {trial.scenario}, {marks}"),
         )
         outlines = [[(x, 0, z) for x, z in (*area.outline, area.outline[0])] for area in site.areas]
-        self.stream.log("world/map", rr.LineStrips3D(outlines, class_ids=[area.label for area in site.areas]))
+        self._show("world/map", rr.LineStrips3D(outlines, class_ids=[area.label for area in site.areas]))
         self._boxes("world/parked", site.things)
 
     def _boxes(self, path: str, things: Sequence[m.Thing]) -> None:
@@ -57,12 +64,12 @@ class _Writer:
             np.reshape([t.orientation for t in things], (-1, 4)),
         )
         sizes, labels = np.reshape(list(map(size_of, things)), (-1, 3)), [thing.label for thing in things]
-        self.stream.log(
+        self._show(
             path, self._rr.Boxes3D(centers=places, sizes=sizes, quaternions=turns, class_ids=labels, show_labels=False)
         )
 
-    def _pose(self, path: Any, pose: m.Head | m.Frame) -> None:
-        self.stream.log(path, self._rr.Transform3D(translation=pose.position, quaternion=unit(pose.orientation)))
+    def _pose(self, path: str, pose: m.Head | m.Frame) -> None:
+        self._show(path, self._rr.Transform3D(translation=pose.position, quaternion=unit(pose.orientation)))
 
     def write(self, message: m.Numbered, parts: Sequence[Bytes], gaze_name: str) -> None:
         rr = self._rr
@@ -71,7 +78,7 @@ class _Writer:
                 self._pose("world/head", message)
             case m.Gaze():
                 rays = [_RAY_M * unit(message.direction)] if message.direction else np.zeros((0, 3))
-                self.stream.log(f"world/head/{gaze_name}", rr.Arrows3D(vectors=rays))
+                self._show(f"world/head/{gaze_name}", rr.Arrows3D(vectors=rays))
             case m.World():
                 self._boxes("world/things", message.things)
             case m.Event():
@@ -83,17 +90,17 @@ class _Writer:
                 )
                 self._pose(path, message)
                 optics = {"focal_length": lens.focal, "principal_point": lens.centre, "resolution": message.size}
-                self.stream.log(path, rr.Pinhole(**optics, camera_xyz=rr.ViewCoordinates.RUB))
+                self._show(path, rr.Pinhole(**optics, camera_xyz=rr.ViewCoordinates.RUB))
                 for part, data in zip(message.parts, parts, strict=True):
                     if part.name == "rgb":
                         jpeg = (
                             bytes(data) if part.encoding == "jpeg" else encode_picture(decode_image(part, data), ".jpg")
                         )
-                        self.stream.log(f"{path}/rgb", rr.EncodedImage(contents=jpeg, media_type="image/jpeg"))
+                        self._show(f"{path}/rgb", rr.EncodedImage(contents=jpeg, media_type="image/jpeg"))
                     elif part.name == "classes":
-                        self.stream.log(f"{path}/classes", rr.SegmentationImage(decode_image(part, data)))
+                        self._show(f"{path}/classes", rr.SegmentationImage(decode_image(part, data)))
                     elif part.name == "depth":
-                        self.stream.log(
+                        self._show(
                             f"{path}/depth",
                             rr.DepthImage(depth_picture(decode_image(part, data)), meter=1 / DEPTH_STEP_M),
                         )
@@ -102,9 +109,8 @@ class _Writer:
 def export_rerun(trials: Sequence[Playback], out: Path, progress: Progress = silent) -> Path:
     """Gaze is moved back by its tracker's delay."""
     target, offset_ns = out if out.suffix.lower() == ".rrd" else out / "recording.rrd", 0
-    require_unused(target)
-    with new_files(target.parent) as scratch:
-        writer = _Writer(scratch / target.name)
+    with new_file(target) as file:
+        writer = _Writer(file)
         try:
             for done, playback in enumerate(trials, 1):
                 assert playback.trial

@@ -12,7 +12,7 @@ from salbridge.attention.overlays import captioned, heat_overlay, mark_trace
 from salbridge.bridge import messages as m
 from salbridge.errors import InputError
 from salbridge.model.inference import Model
-from salbridge.outputs import new_files, require_unused
+from salbridge.outputs import new_files, require_absent
 from salbridge.pictures import Picture
 from salbridge.progress import Progress, silent
 from salbridge.recorder.dataset.card import describe
@@ -59,7 +59,7 @@ def export_videos(
     """Into one file if `out` ends in .mp4, and else into one for each trial."""
     single, names = out.suffix.lower() == ".mp4", list[str]()
     if single:
-        require_unused(out)
+        require_absent(out)
     with new_files(out.parent if single else out) as scratch, ExitStack() as stack:
         add = None
         for number, playback in enumerate(trials, 1):

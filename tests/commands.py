@@ -1,0 +1,45 @@
+"""Runs `salbridge` in this process, which spares each command the import of torch and the rest."""
+
+import io
+import json
+import logging
+import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from subprocess import CompletedProcess
+
+import pytest
+
+from salbridge.cli.main import main
+
+
+def run(*arguments, cwd="."):
+    line, log = ["salbridge", *map(str, arguments)], logging.getLogger("salbridge")
+    out, err = io.StringIO(), io.StringIO()
+    with pytest.MonkeyPatch.context() as patch, chdir(cwd), redirect_stdout(out), redirect_stderr(err):
+        patch.setattr(sys, "argv", line)
+        for name in ("handlers", "propagate"):  # so that they are put back
+            patch.setattr(log, name, getattr(log, name))
+        with pytest.raises(SystemExit) as ended:
+            main()
+    return CompletedProcess(line, ended.value.code, out.getvalue(), err.getvalue())
+
+
+def salbridge(*arguments, **options):
+    done = run(*arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def refusal(*arguments, **options):
+    """The message of a command that must fail cleanly."""
+    done = run(*arguments, **options)
+    assert done.returncode != 0, done.stdout
+    return done.stderr
+
+
+def evaluate(*arguments):
+    return json.loads(salbridge("evaluate", *arguments, "--json"))
+
+
+def inspect(path):
+    return json.loads(salbridge("inspect", path, "--json"))
