@@ -20,7 +20,7 @@ from salbridge.errors import InputError
 _SCRATCH = ".unfinished-" + "[0-9a-f]" * 8
 _LOCK, _WHOLE = ".lock", ".whole"  # beside a scratch folder. With the second, its contents are on their way out of it
 _SYNCS_AT_ONCE = 16
-_SCANNER_S = 30
+_SCANNER_S, _LOCK_S = 30, 10
 
 
 def _taken(path: Path) -> InputError:
@@ -116,7 +116,10 @@ def _clear(scratch: Path) -> None:
 @contextmanager
 def _held(scratch: Path, wait_s: float) -> Iterator[None]:
     lock = scratch.with_suffix(_LOCK)
-    holding = filelock.FileLock(lock).acquire(timeout=wait_s)
+    try:
+        holding = filelock.FileLock(lock).acquire(timeout=wait_s)
+    except filelock.Timeout:  # on Windows, also in a folder that is read-only
+        raise PermissionError(f"Cannot write in {scratch.parent}. Choose another folder.") from None
     try:
         with holding:
             yield
@@ -138,7 +141,7 @@ def _scratch(parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     _clear_abandoned(parent)
     scratch = _new_name(parent)
-    with _held(scratch, -1):
+    with _held(scratch, _LOCK_S):
         try:
             scratch.mkdir()
             yield scratch

@@ -8,6 +8,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from subprocess import CompletedProcess
 
 import pytest
+import timm  # noqa: F401  Its triton crashes if it is loaded after Mesa, as each brings an LLVM
 
 from salbridge.cli.main import main
 

@@ -58,8 +58,6 @@ def export_videos(
 ) -> list[Path]:
     """Into one file if `out` ends in .mp4, and else into one for each trial."""
     single, names = out.suffix.lower() == ".mp4", list[str]()
-    if single:
-        require_absent(out)
     with new_files(out.parent if single else out) as scratch, ExitStack() as stack:
         add = None
         for number, playback in enumerate(trials, 1):
@@ -70,6 +68,7 @@ def export_videos(
                         r"[^A-Za-z0-9-]+", "-", f"{playback.trial.participant[:32]} {playback.trial.trial[:8]}"
                     )
                     names.append(out.name if single else f"{number:03}_{safe}.mp4")
+                    require_absent(out if single else out / names[-1])
                     add = stack.enter_context(new_video(scratch / names[-1], picture.shape[1::-1], RATE))
                 add(picture)
             if not single:
