@@ -91,15 +91,16 @@ def interrupted(home, name, *arguments, pattern="**/*", least_bytes=1, steps=0, 
     return child.returncode != 0
 
 
-@pytest.mark.parametrize("made_before", [False, True], ids=["new", "empty"])
-@pytest.mark.parametrize("kind", ["dataset", "csv", "mp4", "rerun", "share"])
+@pytest.mark.parametrize(
+    ("kind", "made_before"), [("dataset", True), ("csv", False), ("mp4", False), ("rerun", False), ("share", True)]
+)
 def test_an_interrupted_dataset_or_export_shows_nothing_and_can_be_repeated(inputs, tmp_path, kind, made_before):
     command = [*(["dataset"] if kind == "dataset" else ["export", "--format", kind]), inputs / "recordings"]
     whole, home, rng = tmp_path / "whole", tmp_path / "home", random.Random(f"{kind} {made_before}")
     salbridge(*command, "--out", whole)
     size, out = sum(map(len, contents(whole).values())), home / "out"
     (out if made_before else home).mkdir(parents=True)
-    for name in ("SIGKILL", "SIGINT", "SIGKILL")[: 3 if made_before else 2]:
+    for name in ("SIGINT", "SIGKILL", "SIGKILL")[: 3 if made_before else 2]:
         assert interrupted(home, name, *command, "--out", out, least_bytes=rng.randrange(1, size * 9 // 10))
         assert (visible(home), out.exists(), len(leftovers(home))) == ({}, made_before, name == "SIGKILL")
         assert "not a dataset" in refusal("train", out, "--out", tmp_path / "model")

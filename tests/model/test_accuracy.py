@@ -51,5 +51,6 @@ def test_pictures_unlike_photos_get_more_variance(osie, street_dataset):
     def variance(pictures):
         return np.median([model.predict(rgb)[1].mean() for rgb in pictures])
 
-    ratios = {name: variance(pictures) / variance(photos) for name, pictures in strange.items()}
+    usual = variance(photos)
+    ratios = {name: variance(pictures) / usual for name, pictures in strange.items()}
     assert min(ratios.values()) > 1.5, ratios

@@ -1,4 +1,4 @@
-"""The paper preset, on smaller pictures: at 224×224 a CPU takes five times as long."""
+"""The paper preset, on smaller pictures: at 224×224 a CPU takes many times as long."""
 
 import shutil
 
@@ -18,7 +18,7 @@ from salbridge.recorder.dataset.layout import read_dataset
 from tests.commands import salbridge
 from tests.rigs import AHEAD, FOV, HERE, write_preset
 
-EPOCHS, SIDE = 50, 96
+EPOCHS, SIDE = 50, 64
 
 
 @pytest.fixture(scope="module")

@@ -117,7 +117,8 @@ def test_two_processes_under_torchrun_make_one_model(street_dataset, small_prese
 def test_a_run_starts_from_another_models_weights_and_inherits_its_marks(street_dataset, model, tmp_path):
     dataset = read_dataset(street_dataset)
     real = [type(each)(**vars(each) | {"synthetic": False}) for each in usable_examples(dataset, False)[:8]]
-    preset = write_preset(tmp_path / "still.yaml", epochs=1, learning_rate=0, encoder_learning_rate=0, head_motion=True)
+    still = {"epochs": 1, "learning_rate": 0, "encoder_learning_rate": 0}
+    preset = write_preset(tmp_path / "still.yaml", **still, width=64, height=64, head_motion=True)
     origin = train(dataset, real, tmp_path / "tuned", load_preset(str(preset)), Start(model=model)).origin
     assert (origin.started_from, origin.synthetic, len(origin.contexts)) == ("model", True, 2)
     before, after = (dict(stored_network(folder).named_parameters()) for folder in (model, tmp_path / "tuned"))
