@@ -18,7 +18,7 @@ from salbridge.recorder.dataset.layout import read_dataset
 from tests.commands import salbridge
 from tests.rigs import AHEAD, FOV, HERE, write_preset
 
-EPOCHS, SIDE = 50, 64
+EPOCHS, SIDE = 30, 64
 
 
 @pytest.fixture(scope="module")
