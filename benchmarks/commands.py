@@ -44,13 +44,13 @@ def python_s(*modules: str, python: tuple[str, ...] = (sys.executable,), **optio
     return median_ms(lambda: subprocess.run(line, check=True, **options), 3) / 1000
 
 
-def ready_s(*arguments: object) -> float:
+def ready_s(*arguments: object, **options: object) -> float:
     """Until it says that it listens."""
     timed.add(str(arguments[0]))
     pipes, took_s = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}, []
     for _ in range(5):
         start_s = time.perf_counter()
-        with running(*COMMAND, *map(str, arguments), "--listen", "127.0.0.1:*", **pipes) as process:
+        with running(*COMMAND, *map(str, arguments), "--listen", "127.0.0.1:*", **pipes, **options) as process:
             next(line for line in process.stdout if "Listening on" in line)
             took_s.append(time.perf_counter() - start_s)
     return float(np.median(took_s))
@@ -78,7 +78,7 @@ def starts(model: Path) -> None:
         row("`serve --model`", ready_s(*serve, "--model", model), "s", libraries, python_s(*base, "onnxruntime"))
         row(
             "`check`, until it listens",
-            ready_s("check", "--out", folder / "check"),
+            ready_s("check", cwd=folder),
             "s",
             libraries,
             python_s(*base[:3]),

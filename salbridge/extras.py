@@ -17,4 +17,4 @@ def require_display(purpose: str) -> None:
 
 
 def require_training() -> None:
-    require("Training", "train", "torch", "timm", "safetensors", "onnx", "onnxscript", "filelock", "scipy")
+    require("Training", "train", "torch", "timm", "safetensors", "onnx", "onnxscript", "scipy")

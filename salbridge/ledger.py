@@ -17,6 +17,7 @@ def _home() -> Path:
 
 
 def enter(folder: Path) -> None:
+    """Before it is written, so that a kill cannot leave it finished and unknown."""
     path = os.fsencode(folder.resolve())
     with suppress(OSError):  # on a cluster, home may be read-only
         _home().mkdir(parents=True, exist_ok=True)

@@ -41,6 +41,7 @@ def check(
     from salbridge.workflows.check.run import listening
 
     require_unused(folder := out or unused_folder("salbridge-check"))
+    (folder / "recordings").mkdir(parents=True)  # of two runs into one folder, the second fails here
     with listening(listen, folder, key) as checking:
         tell(f"Listening on {checking.address}. Start the simulator.")
         findings, picture = checking.conclude(simulator := checking.watch(seconds, tell))
@@ -63,7 +64,7 @@ def template(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A new YAML file.")],
 ) -> None:
     """Write a copy of the paper's plan, a scenario or another settings file, to edit."""
-    from salbridge.outputs import new_files
+    from salbridge.outputs import new_file
     from salbridge.pedestrians import behaviour, sites, two_cars
     from salbridge.recorder.logs import description
     from salbridge.simulator.street.scenario import scenario_files
@@ -76,8 +77,8 @@ def template(
         raise InputError(f"There is no template {name!r}. Choose one of: {', '.join(known)}.")
     if out.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"--out must name a file that ends in .yaml, not {out}.")
-    with new_files(out.parent) as scratch:
-        (scratch / out.name).write_bytes(known[name].read_bytes())
+    with new_file(out) as file:
+        file.write_bytes(known[name].read_bytes())
     use = f'simulate --scenarios "{out.parent}" --scenario "{out.stem}"'
     use = f'{readers[name]} --{name} "{out}"' if name in readers else use
     use = f'import LOG --format "{out}" --out DIR' if name in description.BUILT_IN else use

@@ -90,6 +90,7 @@ def gaps(
     """Stage the two-car experiment, and compare the gaps that simulated pedestrians take with people's."""
     from msgspec.structs import replace
 
+    from salbridge.outputs import require_absent
     from salbridge.pedestrians.policy import Minds
     from salbridge.pedestrians.sight import Source
     from salbridge.pedestrians.two_cars import load_figures
@@ -102,8 +103,8 @@ def gaps(
         Minds.chosen(policy, behaviour),
         load_figures(figures),
     )
-    if fit and fit.exists():
-        raise InputError(f"{fit} already exists, and nothing is ever overwritten. Give --fit a new file.")
+    if fit:
+        require_absent(fit)
     staged, numbers = (
         replace(theirs, speeds_kmh=(speed_kmh,)) if speed_kmh else theirs,
         range(seed * people, (seed + 1) * people),

@@ -105,6 +105,7 @@ def export_csv(recording: Recording, folder: Path, groups: Sequence[Sequence[Fil
     columns = _COLUMNS | {"trials": (*_COLUMNS["trials"], *condition_names(filter(None, trials)))}
     for name in columns:
         require_absent(folder / f"{name}.csv")
+    ledger.enter(folder)
     with new_files(folder) as scratch, ExitStack() as stack:
         tables = {name: stack.enter_context(new_table(scratch / f"{name}.csv", columns[name])) for name in columns}
         for segment in map(read_segment, groups):
@@ -113,5 +114,4 @@ def export_csv(recording: Recording, folder: Path, groups: Sequence[Sequence[Fil
             for name, row in _rows(segment, recording):
                 tables[name].write(source | row)
             notices += segment.notices
-    ledger.enter(folder)
     return [f"{name}.csv" for name in columns], notices

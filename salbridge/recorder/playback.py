@@ -30,6 +30,7 @@ from salbridge.recorder.seats import Tracking, tracking_for
 Played = tuple[m.Numbered, Callable[[], Sequence[Bytes]]]
 """A message, and what unpacks its parts."""
 
+DAMAGED = "a file of the original was damaged or missing"
 _DISORDER_NS = 10**9  # a message may be sent this long after a later one
 _TIMED = m.TrialStart | m.TrialEnd | m.Head | m.Gaze | m.Frame | m.World | m.Pointer
 _NEAR_BYTES = 2**15
@@ -139,7 +140,11 @@ class Playback:
         def missing(start: int, stop: int) -> Iterator[Played]:
             if 0 < start < stop and (from_ns is None or time_ns >= from_ns):
                 self._lost += stop - start
-                why = stated if stated and stated.last_seq >= start else m.Gap(time_ns=0, reason="dropped")
+                why = (
+                    stated
+                    if stated and stated.last_seq >= start
+                    else m.Gap(time_ns=0, reason="dropped", detail=DAMAGED)
+                )
                 yield msgspec.structs.replace(why, time_ns=time_ns, count=stop - start), tuple
 
         scans = self._scans_from(from_ns)

@@ -17,11 +17,10 @@ from salbridge.bridge.images import DTYPES, bare_jpeg
 from salbridge.bridge.wire import Bytes
 from salbridge.progress import Progress, silent
 from salbridge.recorder.container import SUFFIX, preamble_for, write_trial
-from salbridge.recorder.playback import Playback, trials_in
+from salbridge.recorder.playback import DAMAGED, Playback, trials_in
 from salbridge.recorder.reading import Recording
 
 _NO_DATE = 315_619_200  # 1980, the earliest that a zip file holds
-_DAMAGED = "a file of the original was damaged or missing"
 _README = """# Recordings
 
 {trials} trials of {people} participants, one in each file, for salbridge or any MCAP reader.{synthetic}
@@ -85,8 +84,7 @@ def _cause(gap: m.Gap) -> str:
     """In fixed words, since a gap's own may quote the message that was refused."""
     if gap.reason == "refused":
         return "refused by the bridge"
-    never_sent = not gap.seq  # playback makes such a gap for what the files lack
-    return _DAMAGED if never_sent or gap.detail == _DAMAGED else ""
+    return gap.detail if gap.detail == DAMAGED else ""
 
 
 def _messages(playback: Playback, names: _Names) -> Iterator[tuple[m.Numbered, Sequence[Bytes]]]:

@@ -33,6 +33,7 @@ def analyse(
     recording: Recording, out: Path, settings: Settings, progress: Progress = silent
 ) -> tuple[int, list[Notice]]:
     """Return the number of participants, and what whoever uses the tables should know."""
+    ledger.enter(out)
     with new_folder(out) as folder:
         qualities, notices = analyse_study(recording, folder, settings, progress)
         people = [
@@ -40,7 +41,6 @@ def analyse(
             for name, each in sorted(qualities.items())
         ]
         write_page(folder / "quality.html", "quality.html", people=people, still_deg=STILL_DEG, range_deg=RANGE_DEG)
-    ledger.enter(out)
     for name, quality in qualities.items():
         notices += [Notice(n.code, f"{name}: {n.message}") if n.code == "eyes-still" else n for n in quality.warnings()]
     return len(qualities), notices

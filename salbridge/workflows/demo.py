@@ -42,6 +42,7 @@ def run_demo(out: Path, encoder_weights: Path | None = None, progress: Progress 
     progress("Loading the pretrained encoder", 1, 1)
 
     recordings, dataset, model = out / "recordings", out / "dataset", out / "model"
+    recordings.mkdir(parents=True)  # of two runs into one folder, the second fails here
     trials = _record(recordings, progress)
     build_dataset(open_recording(recordings), dataset, Settings(), progress)
     data = read_dataset(dataset)

@@ -2,9 +2,6 @@
 
 import logging
 import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -12,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing.queues import SimpleQueue
 
+from salbridge.children import follow_parent
 from salbridge.errors import InputError, SalbridgeError
 from salbridge.extras import require
 
@@ -33,16 +31,8 @@ class Where:
             raise InputError("Give either --workers or --cluster: a cluster has its own workers.")
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
-
-
 def _settle(numbers: "SimpleQueue[int]", count: int, settle: Settle) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    follow_parent()
     settle(numbers.get(), count)
 
 

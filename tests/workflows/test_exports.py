@@ -120,6 +120,7 @@ def test_a_shared_copy_holds_the_data_and_none_of_the_identifiers(bridge, record
     assert "outside --out" in refusal(
         "export", recordings, "--format", "share", "--out", tmp_path / "p", "--key", tmp_path / "p" / "k"
     )
+    assert "count twice" in refusal("export", recordings, "--format", "share", "--out", recordings / "public")
     assert f"export: {out}" in salbridge("withdraw", "Zoë Müller", "--record", recordings, "--yes")
 
 

@@ -145,9 +145,9 @@ def _origin(dataset: Dataset, examples: list[Example], training: Indices, start:
 
 
 def _save(network: ContextSalNet, settings: s.ModelSettings, out: Path) -> None:
+    ledger.enter(out)
     with new_folder(out) as folder:
         save_network(network, folder)
         (folder / s.SETTINGS).write_bytes(msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
         (folder / "README.md").write_text(model_card(settings), encoding="utf-8")
         load_network(folder, settings, "cpu")  # a model that cannot be served must not look finished
-    ledger.enter(out)

@@ -31,6 +31,7 @@ class Item:
 
 def write_dataset(out: Path, items: Iterator[Item], info: layout.Info, more_columns: Sequence[str] = ()) -> layout.Info:
     """Store the items, then the card. `items` may add notes to `info` as it goes."""
+    ledger.enter(out)
     with new_folder(out) as folder:
         _store(folder, items, more_columns)
         examples = layout.read_examples(folder)
@@ -38,7 +39,6 @@ def write_dataset(out: Path, items: Iterator[Item], info: layout.Info, more_colu
         info.synthetic = any(example.synthetic for example in examples)
         (folder / layout.INFO).write_bytes(msgspec.json.format(msgspec.json.encode(info)) + b"\n")
         write_card(layout.Dataset(folder, info, examples))
-    ledger.enter(out)
     return info
 
 

@@ -59,6 +59,8 @@ def export_recording(
 def _share(recording: Recording, out: Path, trial: str | None, key: Path | None, progress: Progress) -> None:
     if key and key.resolve().is_relative_to(out.resolve()):
         raise InputError("The key would undo the new pseudonyms. Put --key outside --out.")
+    if {file.path.resolve().parent for files in recording.groups for file in files} & set(out.resolve().parents):
+        raise InputError(f"{out} lies among the recordings, whose trials would then count twice. Choose another --out.")
     # The key cannot be made again, so the copy appears only once the key has.
     with new_folder(out) as folder, new_file(key) if key else nullcontext() as key_file:
         people = share(recording, folder, trial, progress)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from salbridge.outputs import new_files
+from salbridge.outputs import new_file
 from salbridge.pedestrians.behaviour import Behaviour
 from salbridge.pedestrians.policy import Minds
 from salbridge.pedestrians.sight import Sight, Source
@@ -70,5 +70,5 @@ def fit_rounds(
 
 def write_behaviour(path: Path, behaviour: Behaviour, figures: Figures, source: Source) -> None:
     origin = " ".join(f"Fitted to {figures.source}, with attention from {source.describe()}.".split())
-    with new_files(path.parent) as scratch:
-        (scratch / path.name).write_bytes(f"# {origin}\n".encode() + msgspec.yaml.encode(behaviour))
+    with new_file(path) as file:
+        file.write_bytes(f"# {origin}\n".encode() + msgspec.yaml.encode(behaviour))
