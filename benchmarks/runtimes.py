@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -82,17 +83,23 @@ def main(model: str, dataset: str) -> None:
         fixed | {"image": image[None], "context": context_codes(each.context)}
         for image, each in zip(images, examples, strict=True)
     ]
-    lines, exact = [], None
-    for name, run in runtimes(Path(model), frames[::3]):
-        means = np.array([run(frame)[0].copy() for frame in frames])
-        exact = means if exact is None else exact
-        busy_ms, rested_ms = (
-            1000 * np.median([(time.sleep(pause_s), seconds(lambda f=f, run=run: run(f)))[1] for f in frames[:count]])
-            for pause_s, count in ((0, 100), (1 / 3, 25))
+    runs = dict(runtimes(Path(model), frames[::3]))
+    maps = {name: np.array([np.stack(run(frame)) for frame in frames]) for name, run in runs.items()}
+    took_s = [  # in turns, since the machine's speed drifts
+        [(time.sleep(0.1), seconds(partial(run, frame)))[1] for run in runs.values()] for frame in frames
+    ]
+    print(
+        f"{machine()}\n\n| | Median ms | NSS | Largest change of a mean | Median change of a variance | Peaks moved |"
+    )
+    exact = next(iter(maps.values()))
+    for (name, each), median_ms in zip(maps.items(), 1000 * np.median(took_s, axis=0), strict=True):
+        score, change = np.mean(list(map(nss, each[:, 0], examples))), np.abs(each - exact)
+        lit = exact[:, 0] > 0.05
+        variance = np.median(change[:, 1][lit] / exact[:, 1][lit])
+        moved = np.mean(
+            [ours.argmax() != theirs.argmax() for ours, theirs in zip(each[:, 0], exact[:, 0], strict=True)]
         )
-        score, error = np.mean(list(map(nss, means, examples))), np.abs(means - exact).max()
-        lines.append(f"| {name} | {busy_ms:.2f} | {rested_ms:.2f} | {score:.3f} | {error:.4f} |")
-    print(f"{machine()}\n\n| | Back to back, ms | At 3 fps | NSS | Largest change of a mean |", *lines, sep="\n")
+        print(f"| {name} | {median_ms:.1f} | {score:.3f} | {change[:, 0].max():.3f} | {variance:.0%} | {moved:.0%} |")
 
 
 if __name__ == "__main__":

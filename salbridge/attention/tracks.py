@@ -21,8 +21,8 @@ _LONGEST_REPEAT_NS = 25 * MS
 def bracket(samples_ns: Times, time_ns: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
     """The samples on either side of each time, and the share of the way between them. Beyond an end, that end twice."""
     times = np.asarray(time_ns, np.int64)
-    before = np.clip(np.searchsorted(samples_ns, times, "right") - 1, 0, len(samples_ns) - 1)
-    after = np.clip(np.searchsorted(samples_ns, times, "left"), before, len(samples_ns) - 1)
+    before = np.maximum(samples_ns.searchsorted(times, "right") - 1, 0)
+    after = np.minimum(np.maximum(samples_ns.searchsorted(times, "left"), before), len(samples_ns) - 1)
     span = samples_ns[after] - samples_ns[before]
     return before, after, np.where(span > 0, (times - samples_ns[before]) / np.maximum(span, 1), 0.0)
 
@@ -65,11 +65,13 @@ class PoseTrack:
     def at(self, time_ns: ArrayLike) -> tuple[Floats, Floats]:
         """Position and orientation, interpolated between samples and held beyond the ends."""
         before, after, share = bracket(self.time_ns, time_ns)
-        return self.places(time_ns), slerp(self.orientations[before], self.orientations[after], share)
+        return self._between(before, after, share), slerp(self.orientations[before], self.orientations[after], share)
 
     def places(self, time_ns: ArrayLike) -> Floats:
         """Only the positions of `at`."""
-        before, after, share = bracket(self.time_ns, time_ns)
+        return self._between(*bracket(self.time_ns, time_ns))
+
+    def _between(self, before: NDArray[np.intp], after: NDArray[np.intp], share: Floats) -> Floats:
         return np.asarray(self.positions[before] + share[..., None] * (self.positions[after] - self.positions[before]))
 
     def covers(self, time_ns: int | Times) -> bool:
@@ -82,7 +84,7 @@ class PoseTrack:
         start, end = np.clip([time_ns - 250 * MS, time_ns + 250 * MS], self.time_ns[0], self.time_ns[-1])
         if start == end:
             return None
-        (first, last), _ = self.at([start, end])
+        first, last = self.places([start, end])
         return float(np.linalg.norm((last - first)[::2]) / (end - start) * 1e9)
 
 

@@ -35,8 +35,8 @@ def _check_numbers(name: str, values: tuple[float, ...] | None, count: int) -> N
 
 
 def _check_rotation(name: str, rotation: Quat | None) -> None:
-    _check_numbers(name, rotation, 4)
-    if rotation is not None and abs(math.hypot(*rotation) - 1) > 0.1:
+    if rotation is not None and not (len(rotation) == 4 and abs(math.hypot(*rotation) - 1) <= 0.1):
+        _check_numbers(name, rotation, 4)
         raise InputError(f"{name} must be a unit quaternion (x, y, z, w), not {rotation}")
 
 
@@ -83,7 +83,7 @@ class Context(Struct, frozen=True):
 CONTEXTS = tuple(Context(pressure, risky) for pressure in (False, True) for risky in (False, True))
 
 
-class Eye(Struct, frozen=True, omit_defaults=True):
+class Eye(Struct, frozen=True, omit_defaults=True, gc=False):
     """One eye, in the head frame. What the tracker does not know is None."""
 
     origin: Vec3 | None = None
@@ -95,7 +95,7 @@ class Eye(Struct, frozen=True, omit_defaults=True):
         _check_ray(self.origin, self.direction)
 
 
-class Thing(Struct, frozen=True, omit_defaults=True):
+class Thing(Struct, frozen=True, omit_defaults=True, gc=False):
     """A vehicle, pedestrian or other object, known by its id in the instance image."""
 
     instance: int
@@ -170,8 +170,8 @@ class Part(Struct, frozen=True):
     shape: tuple[int, ...]
 
 
-class Message(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
-    pass
+class Message(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type", gc=False):
+    """None is ever part of a cycle, so the collector need not go through a trial's many samples."""
 
 
 class Numbered(Message, frozen=True, kw_only=True):

@@ -3,11 +3,11 @@
 import mmap
 import re
 import struct
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from isal.isal_zlib import crc32
 from mcap.opcode import Opcode
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -67,8 +67,8 @@ def checksums_hold(path: Path) -> bool:
         with memoryview(data) as view:
             return (
                 (opcode, length) == (Opcode.DATA_END, 4)
-                and (not data_crc or data_crc == zlib.crc32(view[: summary - _DATA_END.size]))
-                and summary_crc == zlib.crc32(view[summary : footer + _FOOTER.size - 4])
+                and (not data_crc or data_crc == crc32(view[: summary - _DATA_END.size]))
+                and summary_crc == crc32(view[summary : footer + _FOOTER.size - 4])
             )
 
 
@@ -81,7 +81,7 @@ def _next_chunk(data: mmap.mmap, at: int) -> tuple[int, bytes] | None:
         _, _, _, _, size, crc, _, _ = _CHUNK.unpack(data[start : start + _CHUNK.size])
         if 0 < size <= len(data) - start - _CHUNK.size:
             content = data[start + _CHUNK.size : start + _CHUNK.size + size]
-            if zlib.crc32(content) == crc:
+            if crc32(content) == crc:
                 return start, content
         at = start + 1
     return None

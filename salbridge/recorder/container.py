@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
+import cv2
 import msgspec
 import numpy as np
 import zstandard
@@ -62,16 +63,20 @@ def _packing(part: m.Part | None) -> Packing:
 
 def _pack(data: Bytes, how: Packing, compressor: zstandard.ZstdCompressor) -> memoryview:
     if how == "delta-planes-zstd":  # floats hardly compress as they are; this way, depth takes a quarter of the room
-        steps = np.diff(np.frombuffer(data, "<u4"), prepend=np.uint32(0))
-        data = steps.view(np.uint8).reshape(-1, 4).T.ravel().data
+        words = np.frombuffer(data, "<u4")
+        steps, planes = np.empty_like(words), np.empty((4, 1, len(words)), np.uint8)
+        steps[0] = words[0]
+        np.subtract(words[1:], words[:-1], out=steps[1:])
+        cv2.split(steps.view(np.uint8).reshape(1, -1, 4), list(planes))
+        data = planes.ravel().data
     return memoryview(data if how == "none" else compressor.compress(data))
 
 
 def _unpack(stored: Bytes, how: Packing) -> Bytes:
     data = stored if how == "none" else zstandard.decompress(stored)
     if how == "delta-planes-zstd":
-        steps = np.stack(list(np.frombuffer(data, np.uint8).reshape(4, -1)), axis=1).view("<u4")
-        return np.cumsum(steps, dtype="<u4").view(np.uint8).data
+        words = cv2.merge(list(np.frombuffer(data, np.uint8).reshape(4, 1, -1))).reshape(-1).view("<u4")
+        return np.cumsum(words, dtype="<u4", out=words).view(np.uint8).data
     return data
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from array import array
 from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -121,9 +122,9 @@ def ground_truth_pictures(saliency: np.ndarray, pixels: Floats) -> dict[str, Pic
 
 def depth_picture(depth_m: Picture) -> Picture:
     """Steps of 5 mm. Zero: no surface, or one beyond the 327 m that 16 bits hold."""
-    return np.rint(np.where((depth_m > 0) & (depth_m <= 65535 * DEPTH_STEP_M), depth_m, 0) / DEPTH_STEP_M).astype(
-        np.uint16
-    )
+    steps = np.where((depth_m > 0) & (depth_m <= 65535 * DEPTH_STEP_M), depth_m, 0)
+    steps /= DEPTH_STEP_M
+    return np.rint(steps, out=steps).astype(np.uint16)
 
 
 def _flag(row: Row, column: str) -> bool | None:
@@ -142,7 +143,7 @@ def read_dataset(folder: Path) -> Dataset:
         raise InputError(f"{folder / INFO} is damaged ({error}). Build the dataset again.") from None
     if info.format > FORMAT:
         raise InputError(f"{folder} has format {info.format}, and this salbridge reads up to {FORMAT}. Update it.")
-    examples = read_examples(folder)
+    examples = list(read_examples(folder, read_points(folder)))
     for example in examples:
         if "images" not in example.files or not example.sigma_px > 0:
             raise InputError(f"{folder / METADATA} has a row without its file_name or sigma_px. Mend or remove it.")
@@ -151,13 +152,18 @@ def read_dataset(folder: Path) -> Dataset:
     return Dataset(folder, info, examples)
 
 
-def read_examples(folder: Path) -> list[Example]:
+def read_points(folder: Path, only: Container[str] | None = None) -> dict[str, Sequence[float]]:
+    """The x and y of each frame's own fixations in turn, by its file name."""
     points: dict[str, array[float]] = defaultdict(lambda: array("d"))
     for row in read_table(folder / FIXATIONS, ("file_name", "x", "y", "age"), "a dataset's fixation table"):
-        if row.number("age") == 0:
+        if (only is None or row.text("file_name") in only) and row.number("age") == 0:
             points[row.text("file_name")].extend((row.number("x"), row.number("y")))
+    return dict(points)
+
+
+def read_examples(folder: Path, points: Mapping[str, Sequence[float]]) -> Iterator[Example]:
     required = ("file_name", "saliency_file_name", "width", "height", "sigma_px", "synthetic", "unseen_scene")
-    return [
+    return (
         Example(
             files={kind: folder / name for kind, column in FILE_COLUMNS.items() if (name := row.text(column))},
             participant=from_text(row.text("participant")),
@@ -169,7 +175,7 @@ def read_examples(folder: Path) -> list[Example]:
             size=(int(row.number("width")), int(row.number("height"))),
             sigma_px=row.number("sigma_px"),
             gaze_state=row.text("gaze_state"),
-            fixations=np.array(points[row.text("file_name")], float).reshape(-1, 2),
+            fixations=np.array(points.get(row.text("file_name"), ()), float).reshape(-1, 2),
             synthetic=bool(_flag(row, "synthetic")),
             unseen_scene=bool(_flag(row, "unseen_scene")),
             gaze_frozen=bool(_flag(row, "gaze_frozen")),
@@ -177,4 +183,4 @@ def read_examples(folder: Path) -> list[Example]:
             head_turns=np.array([*map(row.number, TURN_COLUMNS)]) if row.text(TURN_COLUMNS[0]) else None,
         )
         for row in read_table(folder / METADATA, required, "a dataset's metadata table")
-    ]
+    )

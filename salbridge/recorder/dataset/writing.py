@@ -12,10 +12,10 @@ from salbridge import ledger
 from salbridge.outputs import new_folder
 from salbridge.pictures import Picture, write_picture
 from salbridge.recorder.dataset import layout
-from salbridge.recorder.dataset.card import write_card
+from salbridge.recorder.dataset.card import Contents, write_card
 from salbridge.recorder.tables import new_table
 
-_PICTURES_IN_FLIGHT = 24
+_FRAMES_IN_FLIGHT = 6
 
 
 @dataclass(frozen=True)
@@ -34,34 +34,38 @@ def write_dataset(out: Path, items: Iterator[Item], info: layout.Info, more_colu
     ledger.enter(out)
     with new_folder(out) as folder:
         _store(folder, items, more_columns)
-        examples = layout.read_examples(folder)
-        info.frames, info.frames_with_gaze = len(examples), sum(example.has_gaze for example in examples)
-        info.synthetic = any(example.synthetic for example in examples)
+        contents = Contents(folder)
+        info.frames, info.frames_with_gaze = contents.frames.count, contents.with_gaze.count
+        info.synthetic = contents.marks["synthetic"] > 0
         (folder / layout.INFO).write_bytes(msgspec.json.format(msgspec.json.encode(info)) + b"\n")
-        write_card(layout.Dataset(folder, info, examples))
+        write_card(contents, info)
     return info
+
+
+def _write_files(folder: Path, names: Mapping[str, str], item: Item) -> None:
+    for kind, name in names.items():
+        (folder / kind).mkdir(exist_ok=True)
+        if kind in item.encoded:
+            (folder / name).write_bytes(item.encoded[kind][1])
+        else:
+            write_picture(folder / name, item.pictures[kind])
 
 
 def _store(folder: Path, items: Iterator[Item], more_columns: Sequence[str]) -> None:
     jobs: deque[Future[None]] = deque()
     with (
-        ThreadPoolExecutor() as encoders,  # PNG encoding is most of the work, and frees the interpreter lock
+        ThreadPoolExecutor(2) as encoders,  # they free the interpreter lock, and keep up with the one that feeds them
         new_table(folder / layout.METADATA, (*layout.METADATA_COLUMNS, *more_columns)) as metadata,
         new_table(folder / layout.FIXATIONS, layout.FIXATION_COLUMNS) as fixations,
     ):
         for index, item in enumerate(items):
             names = {kind: layout.file_name(kind, index) for kind in item.pictures}
             names |= {kind: layout.file_name(kind, index, suffix) for kind, (suffix, _) in item.encoded.items()}
-            for kind, name in names.items():
-                (folder / kind).mkdir(exist_ok=True)
-                if kind in item.encoded:
-                    (folder / name).write_bytes(item.encoded[kind][1])
-                else:
-                    jobs.append(encoders.submit(write_picture, folder / name, item.pictures[kind]))
+            jobs.append(encoders.submit(_write_files, folder, names, item))
             metadata.write({**item.row, **{layout.FILE_COLUMNS[kind]: name for kind, name in names.items()}})
             for fixation in item.fixations:
                 fixations.write({"file_name": names["images"], **fixation})
-            while len(jobs) > _PICTURES_IN_FLIGHT:
+            while len(jobs) > _FRAMES_IN_FLIGHT:
                 jobs.popleft().result()
         for job in jobs:
             job.result()
