@@ -115,13 +115,13 @@ def imwrite_s(dataset: Path, most: int = 1200) -> float:
 
 
 def encode_s(dataset: Path) -> float:
+    """At 30 fps, with nothing drawn on the frames."""
     took_s = 0.0
     with av.open(dataset.parent / "plain.mp4", "w") as video:
-        stream = video.add_stream("h264", 3)
-        stream.width, stream.height = 640, 480
+        stream = video.add_stream("h264", 30, {"preset": "veryfast"}, width=640, height=480)
         for path in sorted(dataset.glob("images/*")):
-            frame = av.VideoFrame.from_ndarray(read_picture(path), "rgb24")
-            took_s += seconds(lambda frame=frame: video.mux(stream.encode(frame)))
+            for frame in [av.VideoFrame.from_ndarray(rgb, "rgb24") for rgb in [read_picture(path)] * 10]:
+                took_s += seconds(lambda frame=frame: video.mux(stream.encode(frame)))
         return took_s + seconds(lambda: video.mux(stream.encode()))
 
 

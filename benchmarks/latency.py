@@ -13,7 +13,7 @@ from salbridge.model.settings import context_codes, prediction_masks
 from tests.rigs import AHEAD, HERE
 
 
-def eager_ms(model: Path) -> float:
+def eager_ms(model: Path, runs: int = 10) -> float:
     """The same weights as one eager PyTorch pass for each sample, on all cores, from a picture of the model's size."""
     import torch
 
@@ -25,7 +25,7 @@ def eager_ms(model: Path) -> float:
         torch.from_numpy, (context_codes(Context()), prediction_masks(network.shape, network.mask_channels, 0))
     )
     with torch.inference_mode():
-        return median_ms(lambda: [network(image, context, torch.zeros(1, 9), m) for m in masks.split(1, dim=1)], 10)
+        return median_ms(lambda: [network(image, context, torch.zeros(1, 9), m) for m in masks.split(1, dim=1)], runs)
 
 
 def round_trips_ms(address: str, frames: list[dict], fps: int, count: int) -> list[float]:
@@ -63,12 +63,11 @@ def main(model: Path) -> None:
         ("320×180, all four images", street_frames(320, 180), 30, 300),
         ("3840×2160 colour", [{"rgb": frame["rgb"]} for frame in street_frames(3840, 2160)], 3, 30),
     ]
-    before = eager_ms(model)
+    print("\n| Frame | Rate | Frames | Median ms | 99th percentile | 20 eager passes | Times faster |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder, serving("--record", folder, "--model", model) as server:
-        results = [round_trips_ms(server.address, frames, fps, count) for _, frames, fps, count in cases]
-    eager = min(before, eager_ms(model))
-    print(f"\n20 eager passes take {eager:.0f} ms.\n")
-    print("| Frame | Rate | Frames | Median ms | 99th percentile | Times faster |\n|---|---|--:|--:|--:|--:|")
-    for (name, _, fps, count), trips in zip(cases, results, strict=True):
-        rate, (median, tail) = f"{fps} fps" if fps else "back to back", np.percentile(trips, [50, 99])
-        print(f"| {name} | {rate} | {count} | {median:.1f} | {tail:.1f} | {eager / median:.0f} |", flush=True)
+        for name, frames, fps, count in cases:  # in turns with the baseline, since a machine's speed drifts
+            turns = [(eager_ms(model, 1), round_trips_ms(server.address, frames, fps, count // 5)) for _ in range(5)]
+            eager, trips = np.median([each for each, _ in turns]), [each for _, each in turns]
+            rate, (median, tail) = f"{fps} fps" if fps else "back to back", np.percentile(trips, [50, 99])
+            print(f"| {name} | {rate} | {count} | {median:.1f} | {tail:.1f} | {eager:.0f} | {eager / median:.0f} |")

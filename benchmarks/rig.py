@@ -79,7 +79,8 @@ def seconds(action: Callable[[], object]) -> float:
 
 
 def median_ms(action: Callable[[], object], runs: int = 50) -> float:
-    return float(np.median([seconds(action) for _ in range(runs + 5)][5:]) * 1000)
+    warm_up = min(runs, 5)
+    return float(np.median([seconds(action) for _ in range(warm_up + runs)][warm_up:]) * 1000)
 
 
 @contextmanager

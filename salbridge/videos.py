@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
+
 from salbridge.extras import require
 from salbridge.pictures import Picture
 
@@ -20,5 +22,11 @@ def new_video(path: Path, size: tuple[int, int], rate: int) -> Iterator[Callable
     with path.open("x+b") as file, av.open(file, "w", "mp4") as container:
         width, height = (side + side % 2 for side in size)
         stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"}, width=width, height=height)
-        yield lambda rgb: container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
+        stream.thread_type = "FRAME"
+
+        def add(rgb: Picture) -> None:
+            planes = cv2.cvtColor(cv2.resize(rgb, (width, height)), cv2.COLOR_RGB2YUV_I420)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
+
+        yield add
         container.mux(stream.encode())

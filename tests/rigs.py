@@ -1,6 +1,5 @@
 """Real processes and sockets for the tests to drive."""
 
-import json
 import re
 import socket
 import subprocess
@@ -43,10 +42,6 @@ def refusal(*arguments, **options):
     return done.stderr
 
 
-def evaluate(*arguments):
-    return json.loads(salbridge("evaluate", *arguments, "--json"))
-
-
 def write_preset(path, name="live", **changes):
     """A copy of a built-in preset with some settings changed."""
     preset = msgspec.to_builtins(load_preset(name))
@@ -54,10 +49,6 @@ def write_preset(path, name="live", **changes):
         next(part for part in preset.values() if key in part)[key] = value
     path.write_bytes(msgspec.yaml.encode(preset))
     return path
-
-
-def inspect(path):
-    return json.loads(salbridge("inspect", path, "--json"))
 
 
 def codes(inspection):

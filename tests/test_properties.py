@@ -1,5 +1,6 @@
 """What must hold for any message, any pose and any damage to a recording. The examples are the same in every run."""
 
+import io
 import math
 import tempfile
 from contextlib import suppress
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from salbridge import InputError
@@ -18,6 +20,7 @@ from salbridge.bridge import geometry
 from salbridge.bridge import messages as m
 from salbridge.bridge.images import encode_image, jpeg_shape
 from salbridge.bridge.wire import decode, pack
+from salbridge.pictures import encode_picture
 from salbridge.recorder.container import preamble_for, write_trial
 from salbridge.recorder.inspection import inspect_recording
 from salbridge.recorder.reading import open_recording
@@ -205,3 +208,10 @@ def test_no_damage_gives_a_wrong_message_or_goes_unnoticed(start, sent, share, r
         assert held(path).items() <= original.items()
         noticed = "damaged" in {each.code for each in inspect_recording(open_recording(path)).warnings}
     assert noticed == (damaged != whole)
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([(np.uint8, 3), (np.uint8, 1), (np.uint16, 1)]))
+def test_a_png_holds_its_picture_exactly(width, height, kind):
+    values = np.random.default_rng(width).integers(0, np.iinfo(kind[0]).max, (height, width, kind[1]), kind[0], True)
+    strided = values[::-1] if kind[1] == 3 else values[::-1, :, 0]
+    assert np.array_equal(Image.open(io.BytesIO(encode_picture(strided, ".png"))), strided)

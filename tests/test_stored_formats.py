@@ -16,7 +16,8 @@ from salbridge.model.network.weights import stored_network
 from salbridge.pictures import read_picture
 from salbridge.recorder.dataset.layout import read_dataset
 from salbridge.study.sessions import read_session
-from tests.rigs import inspect, salbridge, segments
+from tests.commands import inspect
+from tests.rigs import salbridge, segments
 
 FIRST, SECOND = (Path(__file__).parent / "formats" / version for version in "12")
 

@@ -28,13 +28,13 @@ def quat(values: ArrayLike) -> Quat:
 
 def unit(vectors: ArrayLike) -> Floats:
     array = np.asarray(vectors, float)
-    result: Floats = array / np.linalg.norm(array, axis=-1, keepdims=True)
+    result: Floats = array / np.sqrt(np.add.reduce(array * array, -1, keepdims=True))
     return result
 
 
 def _cross(a: Floats, b: Floats) -> Floats:
     """np.cross takes several times as long on one vector."""
-    result: Floats = a[..., _NEXT] * b[..., _PREVIOUS] - a[..., _PREVIOUS] * b[..., _NEXT]
+    result: Floats = a.take(_NEXT, -1) * b.take(_PREVIOUS, -1) - a.take(_PREVIOUS, -1) * b.take(_NEXT, -1)
     return result
 
 

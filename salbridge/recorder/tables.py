@@ -6,8 +6,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -31,6 +31,7 @@ _NOT_TEXT = re.compile(
 log = logging.getLogger("salbridge")
 
 
+@lru_cache(maxsize=1024)
 def as_text(text: str) -> str:
     """Put an apostrophe before text that pandas or a spreadsheet would take for something else."""
     return f"'{text}" if text and _NOT_TEXT.fullmatch(text) else text
@@ -50,19 +51,20 @@ def condition_names(trials: Iterable[TrialStart]) -> list[str]:
 
 
 class TableWriter:
-    def __init__(self, writer: "csv.DictWriter[str]") -> None:
-        self._writer = writer
+    def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
+        self._write, self._blank = csv.writer(file).writerow, dict.fromkeys(columns)
+        self._write(columns)
 
     def write(self, row: Mapping[str, object]) -> None:
-        self._writer.writerow({name: as_text(cell) if isinstance(cell, str) else cell for name, cell in row.items()})
+        cells = {**self._blank, **row}
+        assert len(cells) == len(self._blank), cells.keys() - self._blank.keys()
+        self._write([as_text(cell) if isinstance(cell, str) else cell for cell in cells.values()])
 
 
 @contextmanager
 def new_table(path: Path, columns: Sequence[str]) -> Iterator[TableWriter]:
     with path.open("x", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, columns)
-        writer.writeheader()
-        yield TableWriter(writer)
+        yield TableWriter(file, columns)
 
 
 @lru_cache(maxsize=256)
@@ -88,6 +90,7 @@ class _Table:
     kind: str
     separator: str
     header_line: int
+    _shown: dict[str, bool] = field(default_factory=dict)
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         """The number and cells of each line below the header that is not blank."""
@@ -98,12 +101,15 @@ class _Table:
                 if any(stripped := list(map(str.strip, cells))):
                     yield self.header_line + reader.line_num, stripped
 
-    @cached_property
-    def decimal_marks(self) -> set[str]:
-        """The marks in the numbers that can be read only one way; without any, those that the separator allows."""
-        marked = (cell for _, cells in self.lines() for cell in cells if "." in cell or "," in cell)
-        clear = (cell for cell in marked if _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell))
-        return {mark for cell in clear for mark in ".," if mark in cell} or set(".,") - {self.separator}
+    def is_decimal(self, mark: str) -> bool:
+        """By the numbers that can be read only one way; without any, by what the separator allows."""
+        return self._shows(mark) or (mark != self.separator and not self._shows("," if mark == "." else "."))
+
+    def _shows(self, mark: str) -> bool:
+        if mark not in self._shown:
+            marked = (cell for _, cells in self.lines() for cell in cells if mark in cell)
+            self._shown[mark] = any(_NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell) for cell in marked)
+        return self._shown[mark]
 
 
 class Row(NamedTuple):
@@ -122,7 +128,7 @@ class Row(NamedTuple):
         cell = self.text(column).replace("−", "-")
         if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
             raise self.error(column, "which is not a plain number. Mend it, or remove the line.")
-        if _GROUPED.fullmatch(cell) and cell[-4] not in self.table.decimal_marks:
+        if _GROUPED.fullmatch(cell) and not self.table.is_decimal(cell[-4]):
             raise self.error(column, "which may be a fraction or thousands. Save numbers without thousands separators.")
         return value
 

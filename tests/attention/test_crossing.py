@@ -7,7 +7,7 @@ from salbridge import Area, Client, Site, Thing
 from salbridge.attention.crossing import Bodies, Walk, measure
 from salbridge.bridge.classes import Label
 from salbridge.bridge.geometry import from_angles, rotate
-from tests.rigs import inspect
+from tests.commands import inspect
 
 ROAD = np.array([(-90, 0, -2), (90, 0, -2), (90, 0, -9), (-90, 0, -9)])
 

@@ -9,7 +9,8 @@ import pytest
 from salbridge import Client, Context, DeliveryError, Eye, InputError, PredictionError, Thing
 from salbridge.bridge import messages as m
 from salbridge.workflows.serve import background_bridge
-from tests.rigs import AHEAD, FOV, HERE, MS, codes, eventually, free_address, inspect, picture, segments
+from tests.commands import inspect
+from tests.rigs import AHEAD, FOV, HERE, MS, codes, eventually, free_address, picture, segments
 
 
 def test_everything_sent_is_on_disk_when_the_block_ends(bridge, recordings):

@@ -8,7 +8,8 @@ from mcap.reader import make_reader
 from salbridge import Client
 from salbridge.bridge import messages as m
 from salbridge.workflows.serve import background_bridge
-from tests.rigs import AHEAD, HERE, Stranger, inspect, picture, segments
+from tests.commands import inspect
+from tests.rigs import AHEAD, HERE, Stranger, picture, segments
 
 
 def test_a_stranger_records_a_trial_and_unknown_things_are_kept(bridge, recordings):

@@ -15,8 +15,9 @@ from salbridge.pedestrians.behaviour import load_behaviour
 from salbridge.pedestrians.pilot import Pilot, _things_at
 from salbridge.pedestrians.policy import Minds
 from salbridge.simulator.street.layout import rectangle
+from tests.commands import inspect
 from tests.pedestrians.orphans import assert_they_end
-from tests.rigs import AHEAD, FOV, HERE, MS, eventually, inspect, picture, refusal, salbridge, segments
+from tests.rigs import AHEAD, FOV, HERE, MS, eventually, picture, refusal, salbridge, segments
 
 ROAD = Site((Area(7, rectangle((4, 8), (-99, 99))),))
 POLICY = """

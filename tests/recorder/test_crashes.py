@@ -10,8 +10,9 @@ from salbridge.bridge import messages as m
 from salbridge.recorder.chunks import Scan, checksums_hold
 from salbridge.recorder.reading import message_of, open_recording
 from salbridge.workflows.serve import background_bridge
+from tests.commands import inspect
 from tests.faults import endure
-from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, inspect, picture, segments
+from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, picture, segments
 
 
 def send_ticks(sim, ticks, pause_s=0.0):

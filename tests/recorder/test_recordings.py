@@ -13,7 +13,8 @@ from salbridge.recorder.container import RecordingFile
 from salbridge.recorder.reading import open_recording
 from salbridge.workflows.serve import background_bridge
 from tests import scenes
-from tests.rigs import AHEAD, FOV, HERE, MS, codes, inspect, picture, refusal, salbridge
+from tests.commands import inspect
+from tests.rigs import AHEAD, FOV, HERE, MS, codes, picture, refusal, salbridge
 
 NAMES = ["007", "NA", "1e5", "=cmd|' /C calc'!A0", "../../x", "CON", 'Jörg, "J"\nM', "<b>p</b>", "'007", "True"]
 

@@ -12,8 +12,9 @@ from salbridge.bridge.geometry import to_angles
 from salbridge.simulator.live.panels import text_picture
 from salbridge.simulator.live.rig import Placing, Pose
 from salbridge.simulator.live.window import Wishes, gamepad_wishes
+from tests.commands import inspect
 from tests.operating import Operator, write_plan
-from tests.rigs import eventually, inspect, refusal, salbridge, segments
+from tests.rigs import eventually, refusal, salbridge, segments
 
 ONE_CORE = {"LP_NUM_THREADS": "0"}  # a window draws as often as it can, and Mesa would take every core for that
 

@@ -18,9 +18,10 @@ from salbridge import Client
 from salbridge.bridge import messages as m
 from salbridge.recorder.reading import open_recording
 from salbridge.recorder.seats import tracking_for
+from tests.commands import inspect
 from tests.displays import monado
 from tests.operating import Operator, write_plan
-from tests.rigs import AHEAD, FOV, NO_TORCH, eventually, inspect, picture, refusal, salbridge, segments
+from tests.rigs import AHEAD, FOV, NO_TORCH, eventually, picture, refusal, salbridge, segments
 from tests.simulator import eyes
 
 EYES = Path(eyes.__file__)

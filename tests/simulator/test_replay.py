@@ -15,7 +15,8 @@ from salbridge.simulator.replay.moments import Moments
 from salbridge.simulator.replay.posing import pose_trials
 from salbridge.simulator.replay.sending import Replay, replay
 from salbridge.workflows.serve import background_bridge
-from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, inspect, picture, refusal, salbridge, segments
+from tests.commands import inspect
+from tests.rigs import AHEAD, FOV, HERE, MS, Stranger, picture, refusal, salbridge, segments
 
 
 @pytest.fixture(scope="module")

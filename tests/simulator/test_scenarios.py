@@ -2,7 +2,8 @@ import pytest
 
 from salbridge import InputError
 from salbridge.simulator.street.scenario import load_scenario
-from tests.rigs import inspect, refusal, salbridge, segments
+from tests.commands import inspect
+from tests.rigs import refusal, salbridge, segments
 
 LANES = "strips: [from_left, from_right]\n"
 

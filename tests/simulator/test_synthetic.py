@@ -18,7 +18,8 @@ from salbridge.simulator.synthetic.participant import Tracker, run_synthetic
 from salbridge.simulator.synthetic.walker import Phase, Walker
 from salbridge.simulator.visit import Visit
 from tests import scenes
-from tests.rigs import inspect, segments
+from tests.commands import inspect
+from tests.rigs import segments
 
 
 def walk(context, seed):

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from salbridge import Client, Task
+from tests.commands import inspect
 from tests.operating import Operator, console, write_plan
-from tests.rigs import AHEAD, FOV, HERE, eventually, inspect, picture, refusal, salbridge, segments
+from tests.rigs import AHEAD, FOV, HERE, eventually, picture, refusal, salbridge, segments
 
 
 class Engine:

@@ -5,7 +5,8 @@ from salbridge import Client
 from salbridge.bridge import messages as m
 from salbridge.recorder.reading import open_recording
 from salbridge.recorder.seats import tracking_for
-from tests.rigs import AHEAD, FOV, HERE, inspect, picture, refusal, salbridge, segments
+from tests.commands import inspect
+from tests.rigs import AHEAD, FOV, HERE, picture, refusal, salbridge, segments
 
 
 def test_it_asks_first_deletes_only_that_person_and_names_what_was_made(

@@ -18,7 +18,8 @@ from salbridge.simulator.graphics.scenery import build_scenery
 from salbridge.simulator.street.scenario import load_scenario
 from salbridge.simulator.street.world import Street
 from salbridge.workflows.check.run import BEGIN, PROMPTS, listening
-from tests.rigs import Stranger, inspect, refusal, salbridge
+from tests.commands import inspect
+from tests.rigs import Stranger, refusal, salbridge
 
 LENS, SECONDS, IMAGES = wide_lens(320), 14, ("rgb", "classes", "instances", "depth")
 

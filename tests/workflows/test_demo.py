@@ -15,7 +15,8 @@ from salbridge.pedestrians.sight import Sight, Source
 from salbridge.simulator.crowd import gather
 from salbridge.simulator.street.scenario import load_scenario
 from salbridge.simulator.street.world import Street
-from tests.rigs import inspect, refusal, salbridge
+from tests.commands import inspect
+from tests.rigs import refusal, salbridge
 
 
 def test_the_demo_runs_the_whole_loop_and_reports_it(tmp_path):

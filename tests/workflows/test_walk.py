@@ -20,8 +20,9 @@ from salbridge.pedestrians.sight import Sight, Source
 from salbridge.simulator.street.scenario import load_scenario
 from salbridge.workflows.walk.jobs import Job, run_job
 from salbridge.workflows.walk.search import Search
+from tests.commands import inspect
 from tests.pedestrians.orphans import assert_they_end
-from tests.rigs import dask_cluster, eventually, inspect, refusal, salbridge, segments
+from tests.rigs import dask_cluster, eventually, refusal, salbridge, segments
 
 HURRIED = "--scenario", "van_on_road", "--time-pressure", "--risky"
 ONE_LANE = "strips: [from_left]\ntraffic: {from_left: {speed_kmh: [40, 50], headway_s: [6, 10]}}\npassers_by: 2"
