@@ -25,7 +25,7 @@ def new_video(path: Path, size: tuple[int, int], rate: int) -> Iterator[Callable
         stream.thread_type = "FRAME"
 
         def add(rgb: Picture) -> None:
-            planes = cv2.cvtColor(cv2.resize(rgb, (width, height)), cv2.COLOR_RGB2YUV_I420)
+            planes: Picture = cv2.cvtColor(cv2.resize(rgb, (width, height)), cv2.COLOR_RGB2YUV_I420)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
 
         yield add
