@@ -37,7 +37,7 @@ def require_unused(path: Path) -> None:
     if not path.is_dir():
         require_absent(path)
         return
-    _clear_abandoned(path)
+    clear_abandoned(path)
     if any(not each.match(f"{_SCRATCH}*") for each in path.iterdir()):
         raise _taken(path)
 
@@ -128,7 +128,7 @@ def _held(scratch: Path, wait_s: float) -> Iterator[None]:
             lock.unlink()
 
 
-def _clear_abandoned(folder: Path) -> None:
+def clear_abandoned(folder: Path) -> None:
     found = (path for ending in ("", _LOCK) for path in folder.glob(_SCRATCH + ending))
     for scratch in {path.with_suffix("") for path in found}:
         with suppress(OSError), _held(scratch, 0):  # it may be in use, or another user's
@@ -139,7 +139,7 @@ def _clear_abandoned(folder: Path) -> None:
 def _scratch(parent: Path) -> Iterator[Path]:
     # Not tempfile's: its folders are private to their owner, and a lab shares its results.
     parent.mkdir(parents=True, exist_ok=True)
-    _clear_abandoned(parent)
+    clear_abandoned(parent)
     scratch = _new_name(parent)
     with _held(scratch, _LOCK_S):
         try:

@@ -21,8 +21,8 @@ def new_video(path: Path, size: tuple[int, int], rate: int) -> Iterator[Callable
 
     with path.open("x+b") as file, av.open(file, "w", "mp4") as container:
         width, height = (side + side % 2 for side in size)
-        stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"}, width=width, height=height)
-        stream.thread_type = "FRAME"
+        options = {"preset": "veryfast", "crf": "21", "thread_type": "frame"}
+        stream = container.add_stream("libx264", rate, options, width=width, height=height)
 
         def add(rgb: Picture) -> None:
             planes: Picture = cv2.cvtColor(cv2.resize(rgb, (width, height)), cv2.COLOR_RGB2YUV_I420)

@@ -22,7 +22,7 @@ from salbridge.model.training.workspace import claimed
 from salbridge.outputs import new_file, new_files, new_folder, require_unused
 from salbridge.workflows.serve import background_bridge
 from tests.commands import inspect, refusal, run, salbridge
-from tests.rigs import AHEAD, FOV, HERE, MS, eventually, picture, write_preset
+from tests.rigs import AHEAD, FOV, HERE, MS, eventually, picture, segments, write_preset
 
 MAIN = "from salbridge.cli.main import main; main()"
 ENDED_BY = {"SIGKILL": {-signal.SIGKILL}, "SIGINT": {130, -signal.SIGINT}}
@@ -109,6 +109,15 @@ def test_an_interrupted_dataset_or_export_shows_nothing_and_can_be_repeated(inpu
     assert (list(home.iterdir()), contents(out).keys()) == ([out], contents(whole).keys())
     if kind not in ("rerun", "share"):  # these hold random ids
         assert contents(out) == contents(whole)
+
+
+def test_a_withdrawal_clears_away_what_a_killed_run_has_left(inputs, tmp_path):
+    copy, home = shutil.copytree(inputs / "recordings", tmp_path / "recordings"), tmp_path / "home"
+    home.mkdir()
+    assert interrupted(home, "SIGKILL", "dataset", copy, "--out", home / "out", least_bytes=1)
+    assert leftovers(home)
+    salbridge("withdraw", segments(copy)[0].trial.participant, "--record", copy, "--yes")
+    assert not list(home.iterdir())
 
 
 def test_an_interrupted_training_shows_no_model_and_goes_on_when_it_is_repeated(inputs, tmp_path):
@@ -240,6 +249,7 @@ WRITERS = [
     "demo --out out",
     "check --listen 127.0.0.1:* --out out",
     "template plan --out out.yaml",
+    "keys --out out",
     "import carData.txt --out out.mcap",
     "import photos --out out",
     *(f"export recordings --format {name} --out out" for name in ("csv", "mp4", "rerun", "share")),

@@ -115,6 +115,8 @@ def export(
     from salbridge.workflows.exports.run import export_recording
 
     source = open_recording(recording)
+    if format.value == "share" and recording.resolve() in out.resolve().parents:
+        raise InputError(f"{out} lies in {recording}, whose trials would then count twice. Choose another --out.")
     with progress_bars() as progress:
         written, notices = export_recording(
             source, format.value, out, trial, model, Context(time_pressure, risky), key, progress

@@ -10,6 +10,7 @@ from pathlib import Path
 from salbridge import ledger
 from salbridge.errors import InputError, SalbridgeError
 from salbridge.model.settings import SETTINGS, read_settings
+from salbridge.outputs import clear_abandoned
 from salbridge.recorder.analysis.study import EVENTS
 from salbridge.recorder.dataset import layout
 from salbridge.recorder.reading import File, Recording, read_segment
@@ -106,6 +107,8 @@ def _between_trials(recording: Recording, theirs: set[str]) -> Iterator[File]:
 
 
 def _made_from(trials: set[str], searched: Iterable[Path]) -> list[tuple[str, Path]]:
+    for place in {each for folder in ledger.folders() for each in (folder, folder.parent)}:
+        clear_abandoned(place)  # a killed run's hidden work may hold their data too
     marks = (layout.INFO, SETTINGS, "trials.csv", EVENTS, ledger.JOB)
     found = (path for root in searched for depth in _SEARCHED for mark in marks for path in root.glob(depth + mark))
     folders = sorted({*ledger.folders(), *(path.parent.resolve() for path in found)})

@@ -13,7 +13,7 @@ def test_help_names_every_command_without_loading_the_heavy_libraries():
     text = salbridge("--help")
     listed = re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)
     assert " ".join(listed) == (
-        "demo serve simulate track replay check doctor template withdraw "
+        "demo serve simulate track replay keys relay check doctor template withdraw "
         "inspect import export analyse dataset train predict "
         "evaluate crossval walk gaps"
     )

@@ -34,6 +34,7 @@ def export_recording(
         names, notices = export_csv(recording, out, chosen)
         return f"{', '.join(names)} in {out}", notices
     trials = trials_in(recording, trial)
+    ledger.enter(out)
     if format == "share":
         _share(recording, out, trial, key, progress)
         written = [out]
@@ -59,8 +60,6 @@ def export_recording(
 def _share(recording: Recording, out: Path, trial: str | None, key: Path | None, progress: Progress) -> None:
     if key and key.resolve().is_relative_to(out.resolve()):
         raise InputError("The key would undo the new pseudonyms. Put --key outside --out.")
-    if {file.path.resolve().parent for files in recording.groups for file in files} & set(out.resolve().parents):
-        raise InputError(f"{out} lies among the recordings, whose trials would then count twice. Choose another --out.")
     # The key cannot be made again, so the copy appears only once the key has.
     with new_folder(out) as folder, new_file(key) if key else nullcontext() as key_file:
         people = share(recording, folder, trial, progress)
