@@ -8,6 +8,7 @@ import pytest
 from salbridge import Client
 from salbridge.bridge import messages as m
 from salbridge.bridge.clocks import fit_clock
+from salbridge.bridge.keys import make_keys
 from salbridge.recorder.inspection import inspect_recording
 from salbridge.recorder.reading import open_recording
 from salbridge.workflows.serve import background_bridge
@@ -63,6 +64,19 @@ def test_it_streams_to_serve_and_gets_attention_and_steering(client, serve, mode
     assert client.close() is None
     (trips,) = assert_whole(recordings, range(10), lambda _: images).probes.values()
     assert fit_clock(trips).inverse()(time.time_ns()) == pytest.approx(time.monotonic_ns(), abs=100 * MS)
+
+
+def test_it_reaches_an_encrypted_bridge_through_a_relay(client, launch, recordings, tmp_path):
+    make_keys(keys := tmp_path / "keys")
+    address, images = free_address(), lambda tick: scene(tick, 320, 240)
+    with background_bridge(recordings, key=keys) as server:
+        launch("relay", server.address, "--key", keys, "--listen", address).stdout.readline()
+        client.call("open", address=address)
+        client.call("trial_start", time_ns=0, **TRIAL)
+        stream(client, range(30), images)
+        client.call("trial_end", time_ns=30, outcome="completed")
+        assert client.close() is None
+    assert_whole(recordings, range(30), images)
 
 
 def test_it_starts_before_the_bridge_and_loses_nothing_when_that_is_killed(client, serve, recordings):
