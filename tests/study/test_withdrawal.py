@@ -48,6 +48,7 @@ def test_a_separate_tracker_s_samples_go_with_their_person(bridge, recordings):
             wear(person, 0.8)
             sim.send_frame(time.perf_counter_ns(), picture(), HERE, AHEAD, FOV)
             sim.end_trial(time.perf_counter_ns())
+            time.sleep(0.01)  # a sample on the very edge would change sides with the probes that are deleted
             wear(person, 1.3)
 
     def joined():
