@@ -16,9 +16,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pandas as pd
-from accuracy import centre_bias, row
 from msgspec.structs import replace
 
+from benchmarks.accuracy import centre_bias, row
 from benchmarks.rig import evaluate, machine, salbridge
 from salbridge.model.inference import Model
 from salbridge.model.settings import Loss, load_preset

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from latency import street_frames
 from scipy.stats import mannwhitneyu, spearmanr
 
+from benchmarks.rig import street_frames
 from salbridge.attention.maps import resize_map
 from salbridge.model.inference import Model
 from salbridge.pictures import pictures_in, read_picture
