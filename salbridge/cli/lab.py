@@ -41,7 +41,6 @@ def check(
     from salbridge.workflows.check.run import listening
 
     require_unused(folder := out or unused_folder("salbridge-check"))
-    (folder / "recordings").mkdir(parents=True)  # of two runs into one folder, the second fails here
     with listening(listen, folder, key) as checking:
         tell(f"Listening on {checking.address}. Start the simulator.")
         findings, picture = checking.conclude(simulator := checking.watch(seconds, tell))

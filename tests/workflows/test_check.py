@@ -219,3 +219,8 @@ def test_prompts_reach_the_headset_and_milliseconds_fail_the_command(launch, tmp
     assert (check.returncode, shown[:-1]) == (1, [BEGIN, *(f"{n}/5 {text}" for n, text in enumerate(PROMPTS, 1))])
     assert re.search(r"FAULT .* must be nanoseconds", said)
     assert "\x1b" not in said
+
+
+def test_a_check_that_cannot_listen_leaves_nothing_in_the_way_of_the_next(bridge, tmp_path):
+    assert "Cannot listen" in refusal("check", "--listen", bridge.address, "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()

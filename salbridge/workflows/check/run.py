@@ -8,6 +8,7 @@ from pathlib import Path
 from salbridge.bridge import messages as m
 from salbridge.bridge import tasks
 from salbridge.bridge.server import Server
+from salbridge.outputs import new_file
 from salbridge.pictures import write_picture
 from salbridge.workflows.check import images, motion, streams
 from salbridge.workflows.check.evidence import Feed, Finding
@@ -103,7 +104,8 @@ class Check:
         tracker = simulator if alone else tracker.since_worn()
         picture = self._folder / PICTURE if simulator.shots else None
         if picture:
-            write_picture(picture, contact_sheet(simulator, tracker))
+            with new_file(picture) as file:
+                write_picture(file, contact_sheet(simulator, tracker))
         return list(judge(simulator, tracker)), picture
 
     def outlast_trials(self, tell: Callable[[str], None]) -> None:
