@@ -5,12 +5,14 @@ import json
 import logging
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from functools import partial
 from subprocess import CompletedProcess
 
 import pytest
 import timm  # noqa: F401  Its triton crashes if it is loaded after Mesa, as each brings an LLVM
 
 from salbridge.cli.main import main
+from tests import rigs
 
 
 def run(*arguments, cwd="."):
@@ -25,17 +27,7 @@ def run(*arguments, cwd="."):
     return CompletedProcess(line, ended.value.code, out.getvalue(), err.getvalue())
 
 
-def salbridge(*arguments, **options):
-    done = run(*arguments, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def refusal(*arguments, **options):
-    """The message of a command that must fail cleanly."""
-    done = run(*arguments, **options)
-    assert done.returncode != 0, done.stdout
-    return done.stderr
+salbridge, refusal = partial(rigs.salbridge, run=run), partial(rigs.refusal, run=run)
 
 
 def evaluate(*arguments):

@@ -28,13 +28,13 @@ def run(*arguments, **options):
     return subprocess.run(line, capture_output=True, encoding="utf-8", errors="replace", timeout=900, **options)
 
 
-def salbridge(*arguments, **options):
+def salbridge(*arguments, run=run, **options):
     done = run(*arguments, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
-def refusal(*arguments, **options):
+def refusal(*arguments, run=run, **options):
     """The message of a command that must fail cleanly."""
     done = run(*arguments, **options)
     assert done.returncode != 0, done.stdout

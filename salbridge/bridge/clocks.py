@@ -57,10 +57,9 @@ def fit_clock(trips: Sequence[RoundTrip]) -> ClockMap:
     def bracket(rate: float) -> tuple[float, float]:
         return (sent - rate * source).max(), (received - rate * source).min()
 
-    span = float(np.ptp(source))
-    rough = float(np.ptp(sent)) / span if span else 1.0
-    rate = 1.0
-    if rough > 0 and np.ptp(sent) > _DRIFT_SPAN_NS:
+    rate, sent_span, source_span = 1.0, float(np.ptp(sent)), float(np.ptp(source))
+    if sent_span > _DRIFT_SPAN_NS:
+        rough = sent_span / source_span if source_span else 1.0
         low, high = rough / 2, rough * 2
         for _ in range(60):  # the room between the sides is concave in the rate
             rate = (low + high) / 2

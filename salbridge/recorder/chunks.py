@@ -51,7 +51,7 @@ class Scan:
                 at = start + _CHUNK.size + len(content)
             if self.finished:
                 self.damaged += not _only_bookkeeping(data, at, len(data) - len(MAGIC))
-            elif (cut := _find(data, at)) and _size(data, cut) > len(data) - cut - _CHUNK.size:
+            elif (cut := _find(data, at)) and _size_and_crc(data, cut)[0] > len(data) - cut - _CHUNK.size:
                 # It has no checksum to go by. What a power cut leaves unwritten reads as zeros.
                 yield from _messages(data[cut + _CHUNK.size :].partition(bytes(_SECTOR))[0], cut + _CHUNK.size)
 
@@ -72,13 +72,14 @@ def checksums_hold(path: Path) -> bool:
             )
 
 
-def _size(data: mmap.mmap, start: int) -> int:
-    return int(_CHUNK.unpack(data[start : start + _CHUNK.size])[4])
+def _size_and_crc(data: mmap.mmap, start: int) -> tuple[int, int]:
+    _, _, _, _, size, crc, _, _ = _CHUNK.unpack(data[start : start + _CHUNK.size])
+    return size, crc
 
 
 def _next_chunk(data: mmap.mmap, at: int) -> tuple[int, bytes] | None:
     while start := _find(data, at):
-        _, _, _, _, size, crc, _, _ = _CHUNK.unpack(data[start : start + _CHUNK.size])
+        size, crc = _size_and_crc(data, start)
         if 0 < size <= len(data) - start - _CHUNK.size:
             content = data[start + _CHUNK.size : start + _CHUNK.size + size]
             if crc32(content) == crc:
